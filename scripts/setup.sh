@@ -3,7 +3,7 @@
 
 # SDL leaves out, without a word, each backend whose headers are missing.
 build_packages=(
-  ca-certificates cmake g++ make pkg-config
+  ca-certificates ccache cmake g++ libclang-dev make pkg-config
   libasound2-dev libpipewire-0.3-dev libpulse-dev
   libx11-dev libxcursor-dev libxext-dev libxfixes-dev libxi-dev libxrandr-dev libxss-dev libxtst-dev
   libdecor-0-dev libegl-dev libwayland-dev libxkbcommon-dev
@@ -74,4 +74,9 @@ set_up() {
   # The benchmarks and the fuzzers are workspaces of their own, but share the one folder.
   CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}")
   export CARGO_TARGET_DIR
+  # Each workspace builds Jolt and SDL for itself, which takes minutes without a compiler cache.
+  if command -v ccache >/dev/null; then
+    export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+    export CCACHE_DIR=${CCACHE_DIR:-$CARGO_TARGET_DIR/ccache}
+  fi
 }

@@ -1,0 +1,1 @@
+//! Poses from models: sequences, blends, IK and flexes.
