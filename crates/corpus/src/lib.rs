@@ -26,10 +26,28 @@ pub fn shared(relative: &str) -> Option<PathBuf> {
         "{} is required and absent",
         path.display()
     );
+    skip(relative)
+}
+
+/// A path under the folder that `GMOD_RS_PUBLIC` names, which holds checkouts of public
+/// repositories by their names, such as `garrysmod`. The tests that need one are opt-in: without
+/// the variable, says that the calling test is skipped and returns `None`.
+///
+/// # Panics
+/// If the variable is set and the path is absent.
+pub fn public(relative: &str) -> Option<PathBuf> {
+    let Some(root) = std::env::var_os("GMOD_RS_PUBLIC") else {
+        return skip(&format!("{relative} in GMOD_RS_PUBLIC"));
+    };
+    let path = Path::new(&root).join(relative);
+    Some((path.canonicalize()).unwrap_or_else(|error| panic!("{}: {error}", path.display())))
+}
+
+fn skip(lacking: &str) -> Option<PathBuf> {
     // The test harness captures `eprintln!`, but not the stream itself.
     let thread = std::thread::current();
     let test = thread.name().unwrap_or("a test");
-    let _ = writeln!(std::io::stderr(), "skipped: {test} needs {relative}");
+    let _ = writeln!(std::io::stderr(), "skipped: {test} needs {lacking}");
     None
 }
 

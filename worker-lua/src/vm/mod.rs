@@ -9,6 +9,7 @@ mod guard;
 mod memory;
 mod native;
 mod owners;
+mod prelude;
 mod watchdog;
 
 use std::cell::{Cell, RefCell};
@@ -26,45 +27,11 @@ use shm_protocol::control::{Report, TEXT_LIMIT};
 use crate::natives::{self, Host};
 pub(crate) use native::{Call, Native, Outcome};
 pub(crate) use owners::{Fault, OwnerId, Owners};
+use prelude::PRELUDE;
 use watchdog::Watchdog;
 
 /// The start of the chunk names of the engine's own Lua.
 const BUILT_IN: &str = "[engine] ";
-
-macro_rules! built_in {
-    ($($path:literal),* $(,)?) => {
-        &[$(($path, include_str!(concat!("../../lua/", $path)))),*]
-    };
-}
-
-/// The engine's Lua, in the order it runs. Each file is passed the private `engine` table.
-const PRELUDE: &[(&str, &str)] = built_in![
-    "engine/sandbox.lua",
-    "engine/callbacks.lua",
-    "engine/types.lua",
-    "engine/triple.lua",
-    "engine/vector.lua",
-    "engine/angle.lua",
-    "engine/console.lua",
-    "engine/loading.lua",
-    "engine/entity.lua",
-    "engine/net.lua",
-    "engine/surface.lua",
-    "engine/material.lua",
-    "engine/render.lua",
-    "engine/cam.lua",
-    "engine/mesh.lua",
-    "engine/projected_texture.lua",
-    "engine/timer.lua",
-    "base/extensions.lua",
-    "base/color.lua",
-    "base/hook.lua",
-    "base/net.lua",
-    "base/concommand.lua",
-    "base/draw.lua",
-    "base/render.lua",
-    "engine/events.lua",
-];
 
 /// There is no `io` and no `package`. `sandbox.lua` cuts down or hides the last four.
 const LIBRARIES: [(&CStr, lua_CFunction); 9] = [
@@ -132,7 +99,8 @@ impl Vm {
         vm.lend(game, || {
             vm.engine.set("seed", seed)?;
             PRELUDE.iter().try_for_each(|(path, source)| {
-                let chunk = lua.load(*source).set_name(format!("={BUILT_IN}{path}"));
+                let chunk = lua.load(source().into_owned());
+                let chunk = chunk.set_name(format!("={BUILT_IN}{path}"));
                 chunk.call::<()>(&vm.engine)
             })
         })?;

@@ -1,0 +1,57 @@
+//! The engine's own Lua, which is built into the executable.
+
+use std::borrow::Cow;
+
+type Source = fn() -> Cow<'static, str>;
+
+#[cfg(not(test))]
+macro_rules! source {
+    ($path:literal) => {
+        include_str!(concat!("../../lua/", $path)).into()
+    };
+}
+
+/// Tests read the files as they run, so that a change to one needs no rebuild.
+#[cfg(test)]
+macro_rules! source {
+    ($path:literal) => {
+        std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/lua/", $path))
+            .expect($path)
+            .into()
+    };
+}
+
+macro_rules! built_in {
+    ($($path:literal),* $(,)?) => {
+        &[$(($path, || source!($path))),*]
+    };
+}
+
+/// The engine's Lua, in the order it runs. Each file is passed the private `engine` table.
+pub(super) const PRELUDE: &[(&str, Source)] = built_in![
+    "engine/sandbox.lua",
+    "engine/callbacks.lua",
+    "engine/types.lua",
+    "engine/triple.lua",
+    "engine/vector.lua",
+    "engine/angle.lua",
+    "engine/console.lua",
+    "engine/loading.lua",
+    "engine/entity.lua",
+    "engine/net.lua",
+    "engine/surface.lua",
+    "engine/material.lua",
+    "engine/render.lua",
+    "engine/cam.lua",
+    "engine/mesh.lua",
+    "engine/projected_texture.lua",
+    "engine/timer.lua",
+    "base/extensions.lua",
+    "base/color.lua",
+    "base/hook.lua",
+    "base/net.lua",
+    "base/concommand.lua",
+    "base/draw.lua",
+    "base/render.lua",
+    "engine/events.lua",
+];
