@@ -142,6 +142,12 @@ impl Broker {
                     session.lua_errors.push(error);
                 }
             }
+            Report::MissingApi(name) if session.missing_api.len() < LIST_LIMIT => {
+                let name = clip(name);
+                if session.missing_api.insert(name.clone()) {
+                    tracing::warn!(worker = %Game.name(), "a script called {name}, which is not implemented");
+                }
+            }
             Report::CreateConVar {
                 name,
                 default,

@@ -39,6 +39,7 @@ pub struct Session {
     pub server_players: Vec<ServerPlayer>,
     pub lua_errors: Vec<LuaError>,
     pub stopped_scripts: BTreeSet<String>,
+    pub missing_api: BTreeSet<String>,
 }
 
 impl Session {
@@ -69,6 +70,7 @@ impl Session {
             server_players: Vec::new(),
             lua_errors: Vec::new(),
             stopped_scripts: BTreeSet::new(),
+            missing_api: BTreeSet::new(),
         })
     }
 

@@ -61,7 +61,6 @@ struct Lua {
     files_loaded: u64,
     errors: Vec<LuaError>,
     stopped: Vec<String>,
-    /// Empty: no function is declared as unimplemented, so a missing one is a Lua error.
     missing_api: Vec<String>,
 }
 
@@ -122,7 +121,7 @@ impl Broker {
                 files_loaded: slot(Role::Game).counter(Counter::LuaFilesLoaded),
                 errors: session.lua_errors.clone(),
                 stopped: session.stopped_scripts.iter().cloned().collect(),
-                missing_api: Vec::new(),
+                missing_api: session.missing_api.iter().cloned().collect(),
             },
             audio: Audio {
                 sounds_started: slot(Role::Audio).counter(Counter::SoundsStarted),

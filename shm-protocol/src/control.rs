@@ -128,6 +128,8 @@ pub enum Report {
         file: String,
         message: String,
     },
+    /// From the game realm: an engine function that a script called and that is not implemented.
+    MissingApi(String),
     /// From the game realm: a script's convar.
     CreateConVar {
         name: String,

@@ -115,6 +115,7 @@ pub const COMMANDS: &[Command] = &[
     command("help [NAME]", PLAYER, Console(Own::Help), "Explain a command or convar, or list the commands"),
     command("impulse NUMBER", SCRIPT, Realm, "Send an impulse with the next move"),
     command("kill", SCRIPT, Realm, "Respawn"),
+    command("lua_profile [files|reset]", PLAYER, Realm, "Show the time and memory of each addon's Lua, or of each file"),
     command("lua_run_cl CODE", PLAYER, Broker(Task::LuaRun), "Run Lua: offline, in practice, or where the server allows it"),
     command("map NAME", PLAYER, Broker(Task::Map), "Walk a mounted map offline"),
     command("mat_dump_textures [TEXT]", PLAYER, Broker(Task::DumpTextures), "Write the loaded textures, or those whose path has a text, as PNG"),

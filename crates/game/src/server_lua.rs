@@ -19,6 +19,8 @@ pub struct ServerLua {
     roots: Vec<String>,
     /// By path in the tree, such as `lua/autorun/hello.lua` or `lua/sandbox/gamemode/cl_init.lua`.
     hashes: BTreeMap<String, LuaHash>,
+    /// The server's folder in `addons/`, for the paths that lie in one.
+    addons: BTreeMap<String, String>,
     /// Only ever by the hash that was computed here, so no file can pass for another.
     sources: BTreeMap<LuaHash, Rc<[u8]>>,
 }
@@ -31,6 +33,12 @@ impl ServerLua {
     /// `None` also if it is listed and never arrived.
     pub fn source(&self, path: &str) -> Option<&[u8]> {
         Some(self.sources.get(self.hashes.get(path)?)?)
+    }
+
+    /// Each path in the tree, with its addon if the server names one.
+    pub fn files(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
+        let addon = |path| self.addons.get(path).map(String::as_str);
+        (self.hashes.keys()).map(move |path| (path.as_str(), addon(path)))
     }
 
     /// The names of the files directly in a folder of the tree, in order.
@@ -86,6 +94,7 @@ impl Game {
         files.sort_by_key(|((rank, _), _)| *rank);
 
         lua.hashes.clear();
+        lua.addons.clear();
         let mut indices = Vec::new();
         for ((_, path), file) in files {
             if lua.lists(&path) {
@@ -97,6 +106,10 @@ impl Game {
                     Some(source) => drop(lua.sources.insert(lua_hash(&source), source.into())),
                     None => indices.push(file.index),
                 }
+            }
+            let inside = file.path.strip_prefix("addons/");
+            if let Some((addon, _)) = inside.and_then(|rest| rest.split_once('/')) {
+                lua.addons.insert(path.clone(), addon.to_owned());
             }
             lua.hashes.insert(path, file.hash);
         }

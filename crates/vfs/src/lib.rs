@@ -22,6 +22,6 @@ pub use error::{Error, Result};
 pub use formats::Bytes;
 pub use layer::File;
 pub use mapping::read_file;
-pub use path::normalize;
+pub use path::{matches, normalize};
 pub use plan::{Sources, plan};
 pub use search::{Listing, Search, Vfs};

@@ -56,7 +56,7 @@ pub(crate) fn prefix(folder: &str) -> String {
 }
 
 /// Matches one name against `*` and `?`. As on Windows, `*.*` is every name.
-pub(crate) fn matches(pattern: &str, name: &str) -> bool {
+pub fn matches(pattern: &str, name: &str) -> bool {
     if pattern == "*.*" {
         return true;
     }

@@ -70,7 +70,8 @@ pub const BUILT_IN: &[Declaration] = &[
     number("sv_stopspeed", "10", 0.0, 10_000.0, "The speed below which friction stops growing weaker").or(Allowed::SERVER),
     number("sv_accelerate", "10", 0.0, 100_000.0, "Acceleration on the ground").or(Allowed::SERVER),
     number("sv_airaccelerate", "10", 0.0, 100_000.0, "Acceleration in the air").or(Allowed::SERVER),
-    switch("sv_allowcslua", "0", "Whether this server allows lua_run_cl").only(Allowed::SERVER),
+    switch("sv_allowcslua", "0", "Whether this server allows lua_run_cl and your own addons' Lua").only(Allowed::SERVER),
+    text("gamemode", "", "The gamemode to boot where no server sends one, if not sandbox"),
     // Limits on scripts and workers.
     number("lua_watchdog_ms", "2000", 10.0, 600_000.0, "CPU time that one script callback may take").saved(),
     number("lua_load_watchdog_ms", "15000", 10.0, 600_000.0, "CPU time that loading one script may take").saved(),
