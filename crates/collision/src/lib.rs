@@ -15,4 +15,4 @@ pub use bounds::Bounds;
 pub use formats::bsp::{Contents, SurfaceFlags};
 pub use map::{SpawnPoint, rotation, spawn_points};
 pub use trace::{SURFACE_GAP, Surface, Trace};
-pub use world::{SurfaceId, World, WorldBuilder};
+pub use world::{Outline, SurfaceId, World, WorldBuilder};

@@ -23,6 +23,14 @@ enum Form {
     Triangle([Vec3; 3], SurfaceId, Stops),
 }
 
+/// One shape of a [`World`], for rigid bodies to collide with.
+#[derive(Debug, Clone, Copy)]
+pub enum Outline<'a> {
+    Convex(&'a [Plane]),
+    /// Clockwise, seen from the front.
+    Triangle([Vec3; 3]),
+}
+
 /// A displacement may let either kind of trace through.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Stops {
@@ -101,6 +109,21 @@ impl World {
             1.0
         });
         contents
+    }
+
+    /// Shows `visit` each shape in `mask` whose bounds touch `region`, with a number of its own.
+    pub fn outlines(&self, region: Bounds, mask: Contents, mut visit: impl FnMut(usize, Outline)) {
+        let sweep = Sweep::new(Vec3::ZERO, Vec3::ZERO, region);
+        self.tree.visit(&sweep, mask, |shape| {
+            match &self.shapes[shape].form {
+                Form::Convex(planes) => visit(shape, Outline::Convex(&self.planes[planes.clone()])),
+                Form::Triangle(corners, _, stops) if stops.hulls => {
+                    visit(shape, Outline::Triangle(*corners));
+                }
+                Form::Triangle(..) => {}
+            }
+            1.0
+        });
     }
 
     fn meet(&self, sweep: &Sweep, shape: &Shape) -> Option<Contact> {
