@@ -4,15 +4,22 @@
 
 mod bounds;
 pub mod convex;
+pub mod group;
 mod map;
 pub mod mask;
 pub mod movement;
+mod shape;
+mod solids;
+mod space;
 mod trace;
 mod tree;
 mod world;
 
 pub use bounds::Bounds;
 pub use formats::bsp::{Contents, SurfaceFlags};
-pub use map::{SpawnPoint, rotation, spawn_points};
+pub use map::{SpawnPoint, brush_models, is_solid_entity, rotation, spawn_points};
+pub use shape::{Convex, Shape};
+pub use solids::{Form, Solid, Solids};
+pub use space::{Filter, Space};
 pub use trace::{SURFACE_GAP, Surface, Trace};
 pub use world::{Outline, SurfaceId, World, WorldBuilder};

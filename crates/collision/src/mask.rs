@@ -19,3 +19,12 @@ pub const OPAQUE: Contents = Contents::SOLID
 
 /// What a player swims in.
 pub const WATER: Contents = Contents::WATER.union(Contents::SLIME);
+
+/// What stops a bullet.
+pub const SHOT: Contents = SOLID
+    .difference(Contents::GRATE)
+    .union(Contents::DEBRIS)
+    .union(Contents::HITBOX);
+
+/// What stops a player, apart from models.
+pub const PLAYER_SOLID_BRUSHES: Contents = PLAYER_SOLID.difference(Contents::MONSTER);

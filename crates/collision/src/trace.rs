@@ -9,11 +9,25 @@ use crate::{Bounds, Contents, SurfaceFlags};
 pub const SURFACE_GAP: f32 = 0.03125;
 
 /// What a shape's side is made of.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Surface {
     /// The material's name, or the model's path for a static prop.
     pub material: String,
     pub flags: SurfaceFlags,
+    /// How well feet hold on it: 1 on most things, less on ice.
+    pub grip: f32,
+    pub is_climbable: bool,
+}
+
+impl Surface {
+    pub fn new(material: &str, flags: SurfaceFlags) -> Self {
+        Self {
+            material: material.to_owned(),
+            flags,
+            grip: 1.0,
+            is_climbable: false,
+        }
+    }
 }
 
 /// How far a ray or a box got.
@@ -28,11 +42,75 @@ pub struct Trace<'world> {
     pub start_solid: bool,
     /// The trace never left the shape it started in; `fraction` is 0.
     pub all_solid: bool,
+    /// The part of the way after which it had left what it started in.
+    pub fraction_left_solid: f32,
     pub contents: Contents,
     pub surface: Option<&'world Surface>,
+    /// The index of the entity that was hit; 0 for the world and for nothing.
+    pub entity: u16,
 }
 
-impl Trace<'_> {
+impl<'world> Trace<'world> {
+    /// One that has met nothing yet. A path that is not finite counts as all solid.
+    pub fn clear(start: Vec3, end: Vec3, hull: Bounds) -> Self {
+        let broken = !(end - start + hull.size()).is_finite();
+        Self {
+            fraction: if broken { 0.0 } else { 1.0 },
+            end: if broken { start } else { end },
+            normal: Vec3::ZERO,
+            start_solid: broken,
+            all_solid: broken,
+            fraction_left_solid: 0.0,
+            contents: Contents::empty(),
+            surface: None,
+            entity: 0,
+        }
+    }
+
+    /// Takes in one contact, and returns [`Self::reach`].
+    #[inline]
+    pub(crate) fn shorten(
+        &mut self,
+        contact: Contact,
+        contents: Contents,
+        surface: Option<&'world Surface>,
+        entity: u16,
+    ) -> f32 {
+        match contact {
+            Contact::Leaves(at) => {
+                self.start_solid = true;
+                self.fraction_left_solid = self.fraction_left_solid.max(at);
+            }
+            Contact::Trapped => {
+                (self.start_solid, self.all_solid) = (true, true);
+                (self.fraction, self.normal) = (0.0, Vec3::ZERO);
+                (self.contents, self.surface, self.entity) = (contents, None, entity);
+            }
+            Contact::Hits {
+                fraction, normal, ..
+            } if fraction.max(0.0) < self.fraction => {
+                (self.fraction, self.normal) = (fraction.max(0.0), normal);
+                (self.contents, self.surface, self.entity) = (contents, surface, entity);
+            }
+            Contact::Hits { .. } => {}
+        }
+        self.reach()
+    }
+
+    /// The part of the way along which shapes still matter.
+    #[inline]
+    pub(crate) fn reach(&self) -> f32 {
+        if self.all_solid { -1.0 } else { self.fraction }
+    }
+
+    pub(crate) fn finish(&mut self, start: Vec3, end: Vec3) {
+        if self.all_solid {
+            self.end = start;
+        } else if self.hit() {
+            self.end = start + (end - start) * self.fraction;
+        }
+    }
+
     /// Whether something cut the trace short.
     pub fn hit(&self) -> bool {
         self.fraction < 1.0
@@ -53,8 +131,8 @@ pub(crate) struct Sweep {
 
 /// How a sweep meets one shape.
 pub(crate) enum Contact {
-    /// It starts inside and gets out.
-    Leaves,
+    /// It starts inside and gets out after this part of the way.
+    Leaves(f32),
     Trapped,
     /// It must stop at `fraction`, which is negative if it starts within the gap.
     Hits {
@@ -62,6 +140,15 @@ pub(crate) enum Contact {
         normal: Vec3,
         side: usize,
     },
+}
+
+impl Contact {
+    pub fn side(&self) -> usize {
+        match *self {
+            Self::Hits { side, .. } => side,
+            _ => 0,
+        }
+    }
 }
 
 impl Sweep {
@@ -118,7 +205,7 @@ impl Sweep {
 }
 
 /// The part of a sweep that lies behind every plane so far.
-struct Span {
+pub(crate) struct Span {
     enter: f32,
     leave: f32,
     ends_outside: bool,
@@ -129,7 +216,7 @@ struct Span {
 
 impl Span {
     #[inline]
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self {
             enter: 0.0,
             leave: 1.0,
@@ -141,7 +228,7 @@ impl Span {
 
     /// Takes the heights of the sweep's ends over one plane. `None` means that it misses.
     #[inline]
-    fn cut(&mut self, start: f32, end: f32, normal: Vec3A, side: usize) -> Option<()> {
+    pub fn cut(&mut self, start: f32, end: f32, normal: Vec3A, side: usize) -> Option<()> {
         if start > 0.0 {
             if end > 0.0 {
                 return None;
@@ -160,14 +247,14 @@ impl Span {
     }
 
     #[inline]
-    fn contact(&self) -> Option<Contact> {
+    pub fn contact(&self) -> Option<Contact> {
         Some(match self.facing {
             Some((normal, side)) => Contact::Hits {
                 fraction: self.stop,
                 normal: normal.into(),
                 side,
             },
-            None if self.ends_outside => Contact::Leaves,
+            None if self.ends_outside => Contact::Leaves(self.leave),
             None => Contact::Trapped,
         })
     }

@@ -39,7 +39,39 @@ pub(crate) struct Tree {
     nodes: Vec<Node>,
 }
 
+/// A sweep, made ready to be tested against boxes.
+pub(crate) struct Path {
+    inverse: Vec3A,
+    front: Vec3A,
+    back: Vec3A,
+}
+
+impl Path {
+    #[inline]
+    pub fn new(sweep: &Sweep) -> Self {
+        let delta = sweep.end - sweep.start;
+        let still = delta.abs().cmplt(Vec3A::splat(1e-20));
+        let reach = sweep.half_size + MARGIN;
+        Self {
+            inverse: Vec3A::select(still, Vec3A::splat(1e20), delta.recip()),
+            front: sweep.start + reach,
+            back: sweep.start - reach,
+        }
+    }
+
+    /// The part of the way after which the sweep touches a box, if it does.
+    #[inline]
+    pub fn enters(&self, min: Vec3A, max: Vec3A) -> Option<f32> {
+        let low = (min - self.front) * self.inverse;
+        let high = (max - self.back) * self.inverse;
+        let enter = low.min(high).max_element().max(0.0);
+        (enter <= low.max(high).min_element()).then_some(enter)
+    }
+}
+
 impl Tree {
+    pub const EMPTY: Self = Self { nodes: Vec::new() };
+
     pub fn new(mut items: Vec<Item>) -> Self {
         let nodes = Vec::with_capacity(items.len() * 2);
         let mut tree = Self { nodes };
@@ -69,18 +101,11 @@ impl Tree {
     /// the sweep is still clear, and shapes beyond that are passed over.
     #[inline]
     pub fn visit(&self, sweep: &Sweep, mask: Contents, mut meet: impl FnMut(usize) -> f32) {
-        let delta = sweep.end - sweep.start;
-        let still = delta.abs().cmplt(Vec3A::splat(1e-20));
-        let inverse = Vec3A::select(still, Vec3A::splat(1e20), delta.recip());
-        let reach = sweep.half_size + MARGIN;
-        let (front, back) = (sweep.start + reach, sweep.start - reach);
+        let path = Path::new(sweep);
         let arrival = |index: usize| {
             let node = self.nodes.get(index)?;
-            let low = (node.extent.min - front) * inverse;
-            let high = (node.extent.max - back) * inverse;
-            let enter = low.min(high).max_element().max(0.0);
-            let touched = enter <= low.max(high).min_element();
-            (touched && node.contents.intersects(mask)).then_some((index as u32, enter))
+            let enter = path.enters(node.extent.min, node.extent.max)?;
+            (node.contents.intersects(mask)).then_some((index as u32, enter))
         };
 
         let mut clear = 1.0;

@@ -42,6 +42,7 @@ pub(crate) struct Stops {
 struct Shape {
     form: Form,
     contents: Contents,
+    is_entity: bool,
 }
 
 /// The solid parts of a map. It owns its data, and no trace allocates. The default is empty space.
@@ -63,33 +64,39 @@ impl World {
     /// Sweeps `hull` from `start` to `end`, up to the first shape in `mask`. A path that is not
     /// finite counts as all solid.
     pub fn trace_hull(&self, start: Vec3, end: Vec3, hull: Bounds, mask: Contents) -> Trace<'_> {
-        let broken = !(end - start + hull.size()).is_finite();
-        let mut trace = Trace {
-            fraction: if broken { 0.0 } else { 1.0 },
-            end,
-            normal: Vec3::ZERO,
-            start_solid: broken,
-            all_solid: broken,
-            contents: Contents::empty(),
-            surface: None,
-        };
-        if !broken {
+        self.trace(start, end, hull, mask, true)
+    }
+
+    /// `with_entities` counts the brush entities in, where they start.
+    pub(crate) fn trace(
+        &self,
+        start: Vec3,
+        end: Vec3,
+        hull: Bounds,
+        mask: Contents,
+        with_entities: bool,
+    ) -> Trace<'_> {
+        let mut trace = Trace::clear(start, end, hull);
+        if !trace.all_solid {
             let sweep = Sweep::new(start, end, hull);
             self.tree.visit(&sweep, mask, |shape| {
-                self.shorten(&mut trace, &sweep, &self.shapes[shape]);
-                if trace.all_solid {
-                    -1.0
-                } else {
-                    trace.fraction
+                let shape = &self.shapes[shape];
+                if (with_entities || !shape.is_entity)
+                    && let Some(contact) = self.meet(&sweep, shape)
+                {
+                    let surface = self.surface_of(shape, contact.side());
+                    trace.shorten(contact, shape.contents, surface, 0);
                 }
+                trace.reach()
             });
-        }
-        if trace.all_solid {
-            trace.end = start;
-        } else if trace.hit() {
-            trace.end = start + (end - start) * trace.fraction;
+            trace.finish(start, end);
         }
         trace
+    }
+
+    /// To say which are slippery or can be climbed.
+    pub fn surfaces_mut(&mut self) -> &mut [Surface] {
+        &mut self.surfaces
     }
 
     /// Whether `hull` at `origin` touches nothing in `mask`.
@@ -99,11 +106,15 @@ impl World {
 
     /// The contents of all the brushes and props that hold `point`.
     pub fn point_contents(&self, point: Vec3) -> Contents {
+        self.contents(point, true)
+    }
+
+    pub(crate) fn contents(&self, point: Vec3, with_entities: bool) -> Contents {
         let sweep = Sweep::new(point, point, Bounds::POINT);
         let mut contents = Contents::empty();
         self.tree.visit(&sweep, Contents::all(), |shape| {
             let shape = &self.shapes[shape];
-            if self.meet(&sweep, shape).is_some() {
+            if (with_entities || !shape.is_entity) && self.meet(&sweep, shape).is_some() {
                 contents |= shape.contents;
             }
             1.0
@@ -137,29 +148,12 @@ impl World {
         }
     }
 
-    fn shorten<'world>(&'world self, trace: &mut Trace<'world>, sweep: &Sweep, shape: &Shape) {
-        match self.meet(sweep, shape) {
-            Some(Contact::Leaves) => trace.start_solid = true,
-            Some(Contact::Trapped) => {
-                (trace.start_solid, trace.all_solid) = (true, true);
-                (trace.fraction, trace.normal) = (0.0, Vec3::ZERO);
-                (trace.contents, trace.surface) = (shape.contents, None);
-            }
-            Some(Contact::Hits {
-                fraction,
-                normal,
-                side,
-            }) if fraction.max(0.0) < trace.fraction => {
-                let SurfaceId(surface) = match &shape.form {
-                    Form::Convex(planes) => self.plane_surfaces[planes.start + side],
-                    Form::Triangle(_, surface, _) => *surface,
-                };
-                (trace.fraction, trace.normal) = (fraction.max(0.0), normal);
-                trace.contents = shape.contents;
-                trace.surface = self.surfaces.get(surface as usize);
-            }
-            Some(Contact::Hits { .. }) | None => {}
-        }
+    fn surface_of(&self, shape: &Shape, side: usize) -> Option<&Surface> {
+        let SurfaceId(surface) = match &shape.form {
+            Form::Convex(planes) => self.plane_surfaces.get(planes.start + side)?,
+            Form::Triangle(_, surface, _) => surface,
+        };
+        self.surfaces.get(*surface as usize)
     }
 }
 
@@ -168,13 +162,14 @@ impl World {
 pub struct WorldBuilder {
     world: World,
     items: Vec<Item>,
+    /// Whether the shapes that come now are those of brush entities.
+    pub(crate) adds_entities: bool,
 }
 
 impl WorldBuilder {
     /// Describes a surface for shapes to refer to.
     pub fn surface(&mut self, material: &str, flags: SurfaceFlags) -> SurfaceId {
-        let material = material.to_owned();
-        self.world.surfaces.push(Surface { material, flags });
+        self.world.surfaces.push(Surface::new(material, flags));
         SurfaceId(self.world.surfaces.len() as u32 - 1)
     }
 
@@ -202,6 +197,10 @@ impl WorldBuilder {
     pub fn add_triangle(&mut self, corners: [Vec3; 3], contents: Contents, surface: SurfaceId) {
         let (rays, hulls) = (true, true);
         self.add_terrain(corners, contents, surface, Stops { rays, hulls });
+    }
+
+    pub(crate) fn described(&self, SurfaceId(surface): SurfaceId) -> &Surface {
+        &self.world.surfaces[surface as usize]
     }
 
     pub fn build(mut self) -> World {
@@ -247,10 +246,10 @@ impl WorldBuilder {
             contents,
             shape: self.world.shapes.len() as u32,
         });
-        self.world.shapes.push(Shape { form, contents });
+        self.world.shapes.push(Shape { form, contents, is_entity: self.adds_entities });
     }
 }
 
-fn is_sound(bounds: Bounds) -> bool {
+pub(crate) fn is_sound(bounds: Bounds) -> bool {
     LIMITS.contains(bounds.min) && LIMITS.contains(bounds.max) && bounds.contains(bounds.center())
 }

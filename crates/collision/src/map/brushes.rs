@@ -1,12 +1,14 @@
 //! The brushes of the world and of solid brush entities.
 
+use std::sync::Arc;
+
 use formats::Result;
-use formats::bsp::{Brush, Child, Entity, Model};
+use formats::bsp::{Brush, Bsp, Child, Entity, Model};
 use glam::{Affine3A, Vec3};
 
 use super::{Loader, rotation};
 use crate::convex::{self, Plane};
-use crate::{Bounds, SurfaceId};
+use crate::{Bounds, Convex, Shape, SurfaceId};
 
 /// The brush entities that block players, each with the spawn flags that make it passable.
 const SOLID_CLASSES: &[(&str, i32)] = &[
@@ -40,7 +42,8 @@ const SOLID_CLASSES: &[(&str, i32)] = &[
 /// The cost of passing one node, leaf or brush reference.
 const VISIT_COST: usize = 4;
 
-fn is_solid(entity: &Entity) -> bool {
+/// Whether a brush entity blocks players when its map starts.
+pub fn is_solid_entity(entity: &Entity) -> bool {
     let number = |key| entity.integer(key).unwrap_or(0);
     let passable = SOLID_CLASSES
         .iter()
@@ -55,16 +58,46 @@ fn is_solid(entity: &Entity) -> bool {
     !passable && !switched_off
 }
 
+/// The shapes of a map's brush models, `*1` first.
+pub fn brush_models(map: &Bsp) -> Result<Vec<Arc<Shape>>> {
+    let mut loader = Loader::new(map);
+    let models = map.models().iter().skip(1);
+    models.map(|it| loader.shape_of(it).map(Arc::new)).collect()
+}
+
 impl Loader<'_> {
     pub(super) fn add_brushes(&mut self) -> Result<()> {
         let models = self.map.models();
         self.add_model(&models[0], Vec3::ZERO, Vec3::ZERO)?;
-        for entity in self.map.entities().filter(is_solid) {
+        self.builder.adds_entities = true;
+        for entity in self.map.entities().filter(is_solid_entity) {
             if let Some(model) = entity.brush_model().and_then(|index| models.get(index)) {
                 self.add_model(model, entity.origin(), entity.angles())?;
             }
         }
+        self.builder.adds_entities = false;
         Ok(())
+    }
+
+    fn shape_of(&mut self, model: &Model) -> Result<Shape> {
+        let (mut solids, mut used) = (Vec::new(), Vec::new());
+        for index in self.brushes_of(model)? {
+            let brush = &self.map.brushes()[usize::from(index)];
+            self.spend_on_solid(brush.sides().len())?;
+            let (planes, surfaces) = self.sides(brush);
+            let surfaces = surfaces.into_iter().map(|surface| {
+                used.iter().position(|&it| it == surface).unwrap_or_else(|| {
+                    used.push(surface);
+                    used.len() - 1
+                })
+            });
+            solids.push(Convex {
+                polygons: convex::polygons(&planes).into_iter().zip(surfaces).collect(),
+                contents: brush.contents(),
+            });
+        }
+        let surfaces = used.into_iter().map(|it| self.builder.described(it).clone());
+        Ok(Shape::new(solids, surfaces.collect()))
     }
 
     fn add_model(&mut self, model: &Model, origin: Vec3, angles: Vec3) -> Result<()> {

@@ -8,6 +8,7 @@ use formats::bsp::Bsp;
 use formats::{Error, Result};
 use glam::{EulerRot, Quat, Vec3};
 
+pub use brushes::{brush_models, is_solid_entity};
 pub use spawn::{SpawnPoint, spawn_points};
 
 use crate::world::Stops;

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use formats::Result;
 use formats::mdl::Mdl;
-use formats::phy::{ConvexPiece, Phy};
+use formats::phy::Phy;
 use glam::{Affine3A, Vec3};
 
 use super::{Loader, rotation};
 use crate::convex::{self, Plane};
+use crate::shape::triangles;
 use crate::{Bounds, Contents, SurfaceFlags};
 
 const SOLID_BOUNDING_BOX: u8 = 2;
@@ -64,10 +65,7 @@ fn hull(mdl: &[u8]) -> Option<Vec<Piece>> {
 }
 
 fn pieces(phy: &[u8]) -> Option<Vec<Piece>> {
-    let polygons = |piece: &ConvexPiece| {
-        let corners = |triangle: &[u16; 3]| triangle.map(|at| piece.vertices[usize::from(at)]);
-        piece.triangles.iter().map(corners).map(Vec::from).collect()
-    };
+    let polygons = |piece| triangles(piece).collect();
     let phy = Phy::parse(phy).ok()?;
     Some(phy.solids.first()?.pieces.iter().map(polygons).collect())
 }

@@ -18,9 +18,12 @@ bitflags::bitflags! {
         const MOVE_RIGHT = 1 << 10;
         const ATTACK2 = 1 << 11;
         const RELOAD = 1 << 13;
+        const ALT1 = 1 << 14;
+        const ALT2 = 1 << 15;
         const SCORE = 1 << 16;
         const SPEED = 1 << 17;
         const WALK = 1 << 18;
+        const ZOOM = 1 << 19;
 
         const _ = !0;
     }
@@ -59,18 +62,22 @@ impl Command {
         Vec3::new(cos, sin, 0.0)
     }
 
+    pub(super) fn forward(&self) -> Vec3 {
+        let (sin, cos) = self.view_angles.x.to_radians().sin_cos();
+        self.heading() * cos - Vec3::Z * sin
+    }
+
+    pub(super) fn right(&self) -> Vec3 {
+        self.heading().cross(Vec3::Z)
+    }
+
     /// The velocity asked for on foot, where looking up or down makes no difference.
     pub(super) fn level_wish(&self) -> Vec3 {
-        let heading = self.heading();
-        heading * self.forward_move + heading.cross(Vec3::Z) * self.side_move
+        self.heading() * self.forward_move + self.right() * self.side_move
     }
 
     /// The velocity asked for when swimming or flying, where forward is along the view.
     pub(super) fn free_wish(&self) -> Vec3 {
-        let heading = self.heading();
-        let (sin, cos) = self.view_angles.x.to_radians().sin_cos();
-        (heading * cos - Vec3::Z * sin) * self.forward_move
-            + heading.cross(Vec3::Z) * self.side_move
-            + Vec3::Z * self.up_move
+        self.forward() * self.forward_move + self.right() * self.side_move + Vec3::Z * self.up_move
     }
 }

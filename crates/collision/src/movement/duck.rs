@@ -38,32 +38,37 @@ impl PlayerState {
 
 impl Mover<'_> {
     pub(super) fn duck(&mut self) {
-        let wanted = self.command.buttons.contains(Buttons::DUCK);
+        let [wanted, was_wanted] =
+            [self.command.buttons, self.player.old_buttons].map(|it| it.contains(Buttons::DUCK));
+        let (depth, airborne) = (self.player.duck_depth(self.settings), !self.player.on_ground);
+        let mut time = (self.player.duck_time - self.seconds * 1000.0).clamp(0.0, TIMER_START);
+        let duration = duration(self.settings, wanted);
+        if wanted != was_wanted {
+            time = TIMER_START - mirrored_unless(wanted, depth) * duration;
+        }
         // In the air it is the feet that move, which is how a crouch-jump gains height.
-        let tuck = self.settings.standing_hull.max.z - self.settings.ducked_hull.max.z;
-        let airborne = !self.player.on_ground;
+        let tuck = self.settings.standing_hull.size().z - self.settings.ducked_hull.size().z;
         let lift = Vec3::Z * if airborne { tuck } else { 0.0 };
-        let down = wanted || (self.player.ducked && !self.can_stand(self.player.origin - lift));
-
-        let duration = duration(self.settings, down);
-        let progress = mirrored_unless(down, self.player.duck_depth(self.settings));
-        let elapsed = progress * duration + self.seconds * 1000.0;
-        if elapsed < duration && !airborne && down == wanted {
-            self.player.ducking = true;
-            // The network carries half milliseconds.
-            self.player.duck_time = ((TIMER_START - elapsed) * 2.0).round() / 2.0;
-            return;
+        let is_settled = wanted == self.player.ducked && (wanted || !self.player.ducking);
+        if is_settled {
+            self.player.ducking = false;
+        } else if !wanted && self.player.ducked && !self.can_stand(self.player.origin - lift) {
+            (self.player.ducking, time) = (false, TIMER_START);
+        } else {
+            self.player.ducking = TIMER_START - time <= duration && time > 0.0 && !airborne;
+            if !self.player.ducking && wanted != self.player.ducked {
+                self.player.ducked = wanted;
+                self.player.origin += if wanted { lift } else { -lift };
+                time *= f32::from(wanted);
+            }
         }
-        (self.player.ducking, self.player.duck_time) = (false, 0.0);
-        if down != self.player.ducked {
-            self.player.ducked = down;
-            self.player.origin += if down { lift } else { -lift };
-        }
+        // The network carries half milliseconds.
+        self.player.duck_time = ((time * 2.0).round() / 2.0).max(0.0);
     }
 
     fn can_stand(&self, origin: Vec3) -> bool {
         let hull = self.settings.standing_hull;
         self.player.move_type == MoveType::Noclip
-            || self.world.fits(origin, hull, mask::PLAYER_SOLID)
+            || self.space.fits(origin, hull, mask::PLAYER_SOLID)
     }
 }

@@ -4,7 +4,9 @@
 mod command;
 mod duck;
 mod footsteps;
+mod ladder;
 mod noclip;
+mod punch;
 mod settings;
 mod slide;
 mod state;
@@ -20,10 +22,12 @@ pub use settings::Settings;
 pub use state::{MoveType, PlayerState, WaterLevel};
 pub use stuck::nearest_free_spot;
 
-use crate::{Bounds, Trace, World, mask};
+use crate::{Bounds, Space, Trace, mask};
 
 /// The longest time that one command may cover.
 const MAX_SECONDS: f32 = 0.1;
+/// A fall that ends faster than this is heard, and jolts the view.
+pub const HARD_LANDING_SPEED: f32 = 303.0;
 
 /// What happened during a command, for sounds and effects.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -34,8 +38,8 @@ pub struct Events {
 }
 
 /// Moves a player by one command that lasts `seconds`, the tick interval.
-pub fn simulate(
-    world: &World,
+pub fn simulate<'a>(
+    space: impl Into<Space<'a>>,
     settings: &Settings,
     player: &mut PlayerState,
     command: &Command,
@@ -45,7 +49,8 @@ pub fn simulate(
         return Events::default();
     }
     let mut mover = Mover {
-        world,
+        space: space.into(),
+        grip: 1.0,
         settings,
         command: command.limited_to(settings.top_speed(command.buttons)),
         player,
@@ -58,7 +63,9 @@ pub fn simulate(
 
 /// One player during one command.
 struct Mover<'a> {
-    world: &'a World,
+    space: Space<'a>,
+    /// That of the ground.
+    grip: f32,
     settings: &'a Settings,
     command: Command,
     player: &'a mut PlayerState,
@@ -70,10 +77,14 @@ impl<'a> Mover<'a> {
     fn run(&mut self) {
         self.player.origin = finite_or_zero(self.player.origin);
         self.limit_velocity();
+        self.player.base_velocity = finite_or_zero(self.player.base_velocity);
+        self.player.ease_punch(self.seconds);
         match self.player.move_type {
             MoveType::Frozen => self.duck(),
-            MoveType::Noclip => self.noclip(),
-            MoveType::Walk => self.walk_or_swim(),
+            MoveType::Noclip => self.noclip(self.settings.noclip_factor),
+            MoveType::Observer => self.noclip(self.settings.spectator_factor),
+            MoveType::Fly => self.fly(),
+            MoveType::Walk | MoveType::Ladder => self.walk_or_swim(),
         }
         self.limit_velocity();
         self.player.old_buttons = self.command.buttons;
@@ -87,9 +98,19 @@ impl<'a> Mover<'a> {
         }
         self.find_ground();
         self.find_water();
+        if self.player.ducked && self.player.on_ground {
+            self.command.forward_move *= self.settings.crouch_factor;
+            self.command.side_move *= self.settings.crouch_factor;
+        }
         self.duck();
+        self.hold_ladder();
         let start = self.player.origin;
-        if self.player.water_level >= WaterLevel::Waist {
+        if self.player.move_type == MoveType::Ladder {
+            self.carried(Self::slide);
+            self.find_ground();
+        } else if let Some((push, seconds_left)) = self.player.water_jump {
+            self.climb_out(push, seconds_left);
+        } else if self.player.water_level >= WaterLevel::Waist {
             self.swim();
         } else {
             self.walk();
@@ -108,7 +129,15 @@ impl<'a> Mover<'a> {
     /// Sweeps the player's hull by `offset` from where they are.
     fn probe(&self, offset: Vec3) -> Trace<'a> {
         let origin = self.player.origin;
-        (self.world).trace_hull(origin, origin + offset, self.hull(), mask::PLAYER_SOLID)
+        (self.space).trace_hull(origin, origin + offset, self.hull(), mask::PLAYER_SOLID)
+    }
+
+    /// Moves with the base velocity added for the while.
+    fn carried<T>(&mut self, go: fn(&mut Self) -> T) {
+        let base = self.player.base_velocity.with_z(0.0);
+        self.player.velocity += base;
+        go(self);
+        self.player.velocity -= base;
     }
 
     fn limit_velocity(&mut self) {
@@ -122,14 +151,14 @@ impl<'a> Mover<'a> {
         let speed = wish.length();
         let room = speed.min(cap) - self.player.velocity.dot(direction);
         if room > 0.0 {
-            self.player.velocity += direction * room.min(rate * speed * self.seconds);
+            self.player.velocity += direction * room.min(rate * speed * self.seconds * self.grip);
         }
     }
 
     /// Loses speed in proportion to the speed, or to `floor` when slower than that.
     fn apply_friction(&mut self, friction: f32, floor: f32) {
         let speed = self.player.velocity.length();
-        let left = speed - speed.max(floor) * friction * self.seconds;
+        let left = speed - speed.max(floor) * friction * self.seconds * self.grip;
         self.player.velocity *= if left > 0.1 { left / speed } else { 0.0 };
     }
 }

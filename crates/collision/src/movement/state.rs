@@ -11,14 +11,18 @@ pub enum MoveType {
     Frozen = 0,
     #[default]
     Walk = 2,
+    Fly = 4,
     Noclip = 8,
+    Ladder = 9,
+    /// A spectator who roams.
+    Observer = 10,
 }
 
 impl MoveType {
     /// Reads the `movetype` property. Types that are not simulated here stand still, which leaves
     /// them to the server.
     pub fn from_network(value: u32) -> Self {
-        [Self::Walk, Self::Noclip]
+        [Self::Walk, Self::Fly, Self::Noclip, Self::Ladder, Self::Observer]
             .into_iter()
             .find(|&kind| kind as u32 == value)
             .unwrap_or(Self::Frozen)
@@ -35,8 +39,8 @@ pub enum WaterLevel {
     Eyes = 3,
 }
 
-/// A player between two commands. Each field survives the network exactly, so replaying commands
-/// from a snapshot repeats what the server does.
+/// A player between two commands. What is networked survives exactly and [`Self::recall`] adds the
+/// rest, so replaying commands from a snapshot repeats what the server does.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct PlayerState {
     /// `m_vecOrigin`: the middle of the soles.
@@ -47,16 +51,28 @@ pub struct PlayerState {
     pub move_type: MoveType,
     /// [`Self::FLAG_ON_GROUND`] in `m_fFlags`.
     pub on_ground: bool,
+    /// `m_hGroundEntity`'s index, while `on_ground`.
+    pub ground: u16,
+    /// `m_vecBaseVelocity`: that of a conveyor or a push, which friction does not touch. Its
+    /// upward part is an acceleration.
+    pub base_velocity: Vec3,
+    /// `m_vecPunchAngle` and `m_vecPunchAngleVel`, in degrees.
+    pub punch: Vec3,
+    pub punch_velocity: Vec3,
     /// `m_bDucked`: the hull is the low one.
     pub ducked: bool,
     /// `m_bDucking`: the view is on its way down or up.
     pub ducking: bool,
-    /// `m_flDucktime`: counts down from 1000 in milliseconds while `ducking`, in steps of a half.
+    /// `m_flDucktime`: counts down from 1000 in milliseconds, in steps of a half.
     pub duck_time: f32,
     /// Found afresh by every command, so it need not be restored.
     pub water_level: WaterLevel,
     /// The buttons of the command that led to this state.
     pub old_buttons: Buttons,
+    /// The normal of the ladder last held.
+    pub ladder: Vec3,
+    /// While climbing out of water: the push towards the bank, and the seconds left.
+    pub water_jump: Option<(Vec3, f32)>,
 }
 
 impl PlayerState {
@@ -69,6 +85,12 @@ impl PlayerState {
             origin,
             ..Self::default()
         }
+    }
+
+    /// Takes what is not networked from the prediction of this same moment.
+    pub fn recall(&mut self, predicted: &Self) {
+        self.old_buttons = predicted.old_buttons;
+        (self.ladder, self.water_jump) = (predicted.ladder, predicted.water_jump);
     }
 
     /// Movement's bits of `m_fFlags`.
