@@ -45,6 +45,7 @@ pub(crate) struct Broker {
     pub recording: Option<Recording>,
     pub workers: Supervisor,
     pub console: Console,
+    pub gate: crate::console::gate::Gate,
     pub quarantine: Quarantine,
     pub session: Session,
     pub downloads: Downloads,
@@ -129,6 +130,7 @@ impl Broker {
             seed: launch.seed.unwrap_or_else(|| fastrand::u64(..1 << 53)),
             workers: Supervisor::new(launch.program.clone()),
             console: Console::new(&folders.config),
+            gate: Default::default(),
             quarantine: Quarantine::load(&folders.config),
             session: Session::open(launch.target.clone())?,
             downloads: Downloads::new(store),
@@ -212,6 +214,7 @@ impl Broker {
     pub fn turn(&mut self, elapsed: Duration) {
         self.tend_recording();
         self.hear_workers(elapsed);
+        self.run_binds();
         self.tend_steam(elapsed);
         self.advance_downloads();
         self.tend_errand();

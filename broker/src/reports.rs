@@ -62,8 +62,16 @@ impl Broker {
                 self.workers.accuse(role, route, epoch, &clip(fault));
             }
             (Render, Report::Key(key, down)) => {
-                let actions = self.console.key(key, down);
-                self.perform(actions);
+                self.gate.edge(key, down, self.workers.clock.now());
+                self.run_binds();
+            }
+            (Game, Report::Verdict(key, verdict)) => {
+                self.gate.verdict(key, verdict, self.workers.clock.now());
+                self.run_binds();
+            }
+            (Render, Report::ConsoleKey(key)) => {
+                let actions = [true, false].map(|down| self.console.key(key, down));
+                actions.into_iter().for_each(|it| self.perform(it));
             }
             (Render, Report::ScreenshotWritten(result)) => {
                 if let Some(screenshot) = self.screenshots.answered() {
@@ -78,6 +86,18 @@ impl Broker {
             (Practice, Report::Players(players)) => self.session.server_players = players,
             (Game, report) => self.on_realm_report(report),
             _ => {}
+        }
+    }
+
+    /// Runs those of the keys that no longer wait for the game realm.
+    pub fn run_binds(&mut self) {
+        while let Some((key, down)) = self.gate.next(
+            self.workers.clock.now(),
+            self.session.world.is_some(),
+            |key| self.console.binds.is_vital(key),
+        ) {
+            let actions = self.console.key(key, down);
+            self.perform(actions);
         }
     }
 

@@ -107,6 +107,10 @@ pub enum Report {
     Command(Vec<String>),
     /// From render: a key edge outside the console, for the binds.
     Key(Key, bool),
+    /// From render: a key that was tapped in the console, and whose bind still runs.
+    ConsoleKey(Key),
+    /// From the game realm, for each press that it got: whether the key's bind is to run.
+    Verdict(Key, Verdict),
     Declare(PrincipalId, Principal),
     /// The principal was stopped for this reason, and is to be quarantined.
     Disable(PrincipalId, String),
@@ -149,6 +153,15 @@ pub enum Report {
     ScreenshotWritten(Result<(), String>),
     /// From the practice server, a few times a second: where its human players are.
     Players(Vec<ServerPlayer>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Verdict {
+    Allowed,
+    /// By `PlayerBindPress`.
+    Refused,
+    /// A panel took the key.
+    Captured,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -24,6 +24,9 @@ pub enum FromNet {
         entries: Vec<StringEntry>,
     },
     Snapshot(Snapshot),
+    /// What net adds to a [`UserCommand`]'s number on the wire, from which the server derives its
+    /// random seed. It changes when a packet leaves without a command.
+    Numbering(u32),
     /// In a replay.
     Moment(crate::replay::Moment),
     Event {
@@ -372,7 +375,14 @@ pub struct UserCommand {
     /// Source's `IN_*` bits.
     pub buttons: u32,
     pub impulse: u8,
+    /// The entity index of the weapon to switch to, or 0.
+    pub weapon: u16,
     pub mouse: [i16; 2],
+    /// Notches, away from the player.
+    pub wheel: i8,
+    /// The direction through the cursor, while its clicks go to the world.
+    pub world_click: Option<Vec3>,
+    pub is_typing: bool,
     /// Codes of held keys, zero-padded.
     pub keys: [u8; 5],
 }

@@ -9,7 +9,8 @@ use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 use tier::keys::Key;
 
-use crate::feed::EntityChange;
+use crate::control::Verdict;
+use crate::feed::{EntityChange, UserCommand};
 use crate::link::Route;
 
 /// Who watches a worker.
@@ -105,6 +106,8 @@ pub enum Observation {
     Realm(Audit),
     /// From Lua, after an audit: what a script gets for the player's health.
     Health(Option<f64>),
+    /// From Lua, likewise: the rounds in the active weapon's clip, and those in reserve for it.
+    Ammo(Option<[f64; 2]>),
     /// From Lua: a line that reached the chat hooks.
     Chat(String),
     /// From the game realm: the code of a `lua_run_cl` has run.
@@ -123,6 +126,17 @@ pub enum Observation {
     Stage(Stage),
     /// From the practice server: why a direction could not be followed.
     Refused(String),
+    /// From the practice server.
+    Received(Port, Receipt),
+}
+
+/// What a client sent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Receipt {
+    /// A convar's name and value.
+    UserInfo(String, String),
+    Line(String),
+    Move(UserCommand),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -135,6 +149,10 @@ pub struct Audit {
     pub angles: Vec3,
     /// The `IN_*` bits that the console held at any time since the last audit.
     pub console_buttons: u32,
+    /// Those that scripts or the weapon selection changed in a command, in the same time.
+    pub altered_buttons: u32,
+    /// The presses since the last audit that were not allowed.
+    pub withheld_keys: Vec<(Key, Verdict)>,
     /// The entities that have no instance, and why.
     pub culled: Vec<(u16, Cull)>,
     /// Those since the last audit.

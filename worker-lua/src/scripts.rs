@@ -142,6 +142,7 @@ impl LuaScripts {
             (_, None) => Ok(()),
             (Cue::ShutDown, Some(vm)) => vm.fire(game, "on_hook", "ShutDown"),
             (Cue::Tick, Some(vm)) => vm.fire(game, "on_hook", "Tick"),
+            (Cue::Movement(_), Some(_)) => Ok(()),
             (Cue::Think, Some(vm)) => {
                 vm.host().tally.begin_frame();
                 vm.fire(game, "on_think", ())

@@ -85,6 +85,7 @@ pub(crate) struct View<'a> {
     pub lua_files: &'a [Vec<u8>],
     /// The realm's number of the last command that the newest snapshot reflects.
     pub last_command: Option<u32>,
+    pub numbering: u32,
 }
 
 impl Client {
@@ -358,6 +359,7 @@ impl Client {
             lua_list: session.lua_list_id(),
             lua_files: &session.lua.sources,
             last_command: session.commands.last_run,
+            numbering: session.commands.numbering,
         })
     }
 }

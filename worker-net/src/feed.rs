@@ -45,6 +45,7 @@ pub struct Feed {
     view_entity: Option<u16>,
     paused: bool,
     snapshot: Option<protocol::Tick>,
+    numbering: u32,
     entities: Known,
 }
 
@@ -197,6 +198,9 @@ impl Feed {
         let Some(tick) = newest.filter(|_| self.snapshot != newest) else {
             return;
         };
+        if std::mem::replace(&mut self.numbering, view.numbering) != view.numbering {
+            send(FromNet::Numbering(view.numbering));
+        }
         let (changes, is_complete) = self.entities.catch_up(view.level.entities(), classes);
         self.snapshot = newest.filter(|_| is_complete);
         send(FromNet::Snapshot(feed::Snapshot {

@@ -6,7 +6,16 @@ use tier::keys::{Key, bound_button};
 
 use super::syntax::{Statement, parse};
 
-const DEFAULTS: [(&str, &str); 21] = [
+/// The keys that a configuration of version 1 has had its say on.
+#[rustfmt::skip]
+const FIRST_KEYS: [&str; 21] = [
+    "w", "s", "a", "d", "space", "ctrl", "shift", "alt", "e", "r", "f", "v", "mouse1", "mouse2",
+    "leftarrow", "rightarrow", "uparrow", "downarrow", "f3", "f5", "f10",
+];
+/// No script may refuse a bind that has one of these.
+const VITAL: [&str; 4] = ["toggleconsole", "quit", "exit", "disconnect"];
+
+const DEFAULTS: &[(&str, &str)] = &[
     ("w", "+forward"),
     ("s", "+back"),
     ("a", "+moveleft"),
@@ -25,7 +34,16 @@ const DEFAULTS: [(&str, &str); 21] = [
     ("rightarrow", "+right"),
     ("uparrow", "+lookup"),
     ("downarrow", "+lookdown"),
-    ("f3", "toggle cl_showfps; toggle cl_showpos"),
+    ("q", "+menu"),
+    ("c", "+menu_context"),
+    ("tab", "+showscores"),
+    ("z", "gmod_undo"),
+    ("b", "+zoom"),
+    ("f1", "gm_showhelp"),
+    ("f2", "gm_showteam"),
+    ("f3", "gm_showspare1"),
+    ("f4", "gm_showspare2"),
+    ("f6", "toggle cl_showfps; toggle cl_showpos"),
     ("f5", "screenshot"),
     ("f10", "toggleconsole"),
 ];
@@ -45,6 +63,20 @@ impl Binds {
                 .collect(),
             owed: BTreeMap::new(),
         }
+    }
+
+    /// Gives the keys that an old configuration leaves free their newer defaults.
+    pub fn add_later_defaults(&mut self) {
+        for (key, command) in Self::new().commands {
+            if !FIRST_KEYS.contains(&key.name()) {
+                self.commands.entry(key).or_insert(command);
+            }
+        }
+    }
+
+    pub fn is_vital(&self, key: Key) -> bool {
+        let statements = self.commands.get(&key).map(|bound| parse(bound));
+        (statements.iter().flatten()).any(|it| VITAL.contains(&it.name.as_str()))
     }
 
     /// The commands that a key's edge runs. A plain `+button` is the game realm's business.

@@ -14,7 +14,7 @@ use crate::stored;
 const FILE: &str = "config.cfg";
 /// Half of what can be read back, so that scripts cannot make the file unreadable.
 const CONVAR_BYTES: usize = stored::TEXT_LIMIT as usize / 2;
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const VERSION_LINE: &str = "// gmod-rs config ";
 const NOTE: &str = "// The game rewrites the binds and convars. Other lines are kept, at the end.";
 
@@ -29,6 +29,10 @@ pub fn saved_value(folder: &Path, name: &str) -> Option<String> {
         .map(|&value| value.to_owned())
 }
 
+fn version_of(text: &str) -> Option<u32> {
+    (text.lines()).find_map(|line| line.strip_prefix(VERSION_LINE)?.trim().parse().ok())
+}
+
 impl Console {
     /// Runs `config.cfg` and then `autoexec.cfg`, where they exist.
     pub fn load(&mut self) -> Vec<Action> {
@@ -36,6 +40,10 @@ impl Console {
         for file in [FILE, "autoexec.cfg"] {
             if self.folder.join(file).exists() {
                 actions.extend(self.run_line(&format!("exec {file}"), Origin::Player));
+            }
+            let text = || stored::read_text(&self.folder.join(FILE)).unwrap_or_default();
+            if file == FILE && version_of(&text()) == Some(1) {
+                self.binds.add_later_defaults();
             }
         }
         actions
@@ -49,10 +57,7 @@ impl Console {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
             other => other.map_err(|error| cannot(error.to_string()))?,
         };
-        let version = old
-            .lines()
-            .find_map(|line| line.strip_prefix(VERSION_LINE)?.trim().parse().ok());
-        if version.is_some_and(|version: u32| version > VERSION) {
+        if version_of(&old).is_some_and(|version| version > VERSION) {
             return Err(cannot("a later release wrote it".into()));
         }
         let new = self.render(&old);

@@ -7,6 +7,7 @@ mod binds;
 mod commands;
 mod config;
 mod early;
+pub mod gate;
 mod own;
 mod syntax;
 #[cfg(test)]

@@ -120,7 +120,12 @@ pub(crate) fn triangles(piece: &ConvexPiece) -> impl Iterator<Item = Vec<Vec3>> 
 
 impl Piece {
     fn new(solid: &Convex) -> Self {
-        let mut corners: Vec<Vec3> = solid.polygons.iter().flat_map(|it| &it.0).copied().collect();
+        let mut corners: Vec<Vec3> = solid
+            .polygons
+            .iter()
+            .flat_map(|it| &it.0)
+            .copied()
+            .collect();
         corners.sort_unstable_by_key(|corner| corner.to_array().map(f32::to_bits));
         corners.dedup();
         let middle = corners.iter().sum::<Vec3>() / corners.len() as f32;

@@ -161,7 +161,11 @@ impl Solids {
             }
             let resting = (0..).zip(&self.slots).filter_map(|(shape, slot)| {
                 Some(Item {
-                    bounds: slot.solid.as_ref().filter(|_| slot.loose.is_none())?.bounds(),
+                    bounds: slot
+                        .solid
+                        .as_ref()
+                        .filter(|_| slot.loose.is_none())?
+                        .bounds(),
                     contents: Contents::SOLID,
                     shape,
                 })
@@ -194,7 +198,9 @@ impl Solids {
         });
         let path = Path::new(&sweep);
         for entry in &self.loose {
-            if path.enters(entry.min, entry.max).is_some_and(|at| at <= clear)
+            if path
+                .enters(entry.min, entry.max)
+                .is_some_and(|at| at <= clear)
                 && let Some(solid) = self.get(entry.index)
             {
                 clear = meet(entry.index, solid);

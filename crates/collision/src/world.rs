@@ -246,7 +246,11 @@ impl WorldBuilder {
             contents,
             shape: self.world.shapes.len() as u32,
         });
-        self.world.shapes.push(Shape { form, contents, is_entity: self.adds_entities });
+        self.world.shapes.push(Shape {
+            form,
+            contents,
+            is_entity: self.adds_entities,
+        });
     }
 }
 

@@ -23,6 +23,8 @@ impl Game {
             commands_made: self.commands_made,
             angles: self.controls.angles(),
             console_buttons: self.controls.take_console_buttons(),
+            altered_buttons: std::mem::take(&mut self.controls.altered_buttons),
+            withheld_keys: self.controls.withheld.drain(..).collect(),
             ..Audit::default()
         };
         if let Some(level) = &mut self.level {

@@ -1,23 +1,31 @@
 //! Keys, buttons and the mouse, and the user command that they make.
 
+use std::collections::VecDeque;
+
 use collision::movement::Buttons;
 use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
+use shm_protocol::control::Verdict;
 use shm_protocol::feed::UserCommand;
-use tier::convars::ConVars;
 use tier::keys::{Key, bound_button};
+
+use crate::binds::Gesture;
 
 /// What a held key asks for, on the wire.
 const FULL_SPEED: f32 = 10_000.0;
 /// Degrees of pitch and yaw a second, when turning by keyboard.
 const TURN_SPEED: Vec2 = Vec2::new(225.0, 210.0);
 const PITCH_LIMIT: f32 = 89.0;
+/// Presses that are kept for an audit, which may never come.
+const WITHHELD_LIMIT: usize = 64;
 
 /// What holding a button does: its `IN_*` bit, its move (forward, right, up) and its turn.
 type Effect = (&'static str, Buttons, Vec3, Vec2);
 
 #[rustfmt::skip]
 const EFFECTS: [Effect; tier::keys::BUTTONS.len()] = [
+    ("alt1", Buttons::ALT1, Vec3::ZERO, Vec2::ZERO),
+    ("alt2", Buttons::ALT2, Vec3::ZERO, Vec2::ZERO),
     ("attack", Buttons::ATTACK, Vec3::ZERO, Vec2::ZERO),
     ("attack2", Buttons::ATTACK2, Vec3::ZERO, Vec2::ZERO),
     ("back", Buttons::BACK, Vec3::NEG_X, Vec2::ZERO),
@@ -33,9 +41,11 @@ const EFFECTS: [Effect; tier::keys::BUTTONS.len()] = [
     ("moveup", Buttons::empty(), Vec3::Z, Vec2::ZERO),
     ("reload", Buttons::RELOAD, Vec3::ZERO, Vec2::ZERO),
     ("right", Buttons::from_bits_retain(1 << 8), Vec3::ZERO, Vec2::NEG_Y),
+    ("showscores", Buttons::SCORE, Vec3::ZERO, Vec2::ZERO),
     ("speed", Buttons::SPEED, Vec3::ZERO, Vec2::ZERO),
     ("use", Buttons::USE, Vec3::ZERO, Vec2::ZERO),
     ("walk", Buttons::WALK, Vec3::ZERO, Vec2::ZERO),
+    ("zoom", Buttons::ZOOM, Vec3::ZERO, Vec2::ZERO),
 ];
 
 /// One bit for each row of [`EFFECTS`].
@@ -60,7 +70,19 @@ pub(crate) struct Controls {
     /// Pressed since the last command, so that a tap between two ticks still counts.
     tapped: ButtonSet,
     tapped_keys: Vec<Key>,
+    pub gestures: VecDeque<Gesture>,
+    /// Counts that have yet to turn the view, and those since the last command.
+    pub unused_mouse: Vec2,
     mouse: Vec2,
+    wheel: i8,
+    /// The mouse goes into commands, and does not turn the view.
+    pub is_view_locked: bool,
+    pub weapon: u16,
+    pub world_click: Option<Vec3>,
+    pub is_typing: bool,
+    /// Since the last audit: the presses that were not allowed, and the bits that scripts changed.
+    pub withheld: Vec<(Key, Verdict)>,
+    pub altered_buttons: u32,
     angles: Vec3,
     /// A scenario holds the view.
     pub is_pinned: bool,
@@ -79,12 +101,31 @@ impl Controls {
         bound.map(|(&key, _)| key).min()
     }
 
-    pub fn key(&mut self, key: Key, down: bool) {
+    pub fn bind_of(&self, key: Key) -> &str {
+        self.binds.get(&key).map_or("", String::as_str)
+    }
+
+    pub fn holds(&self, key: Key) -> bool {
+        self.held_keys.iter().any(|&(held, _)| held == key)
+    }
+
+    pub fn release(&mut self, key: Key) {
         self.held_keys.retain(|&(held, _)| held != key);
-        if !down {
-            return;
+    }
+
+    /// The server hears of a key whose bind is refused, and not of one that a panel took.
+    pub fn press(&mut self, key: Key, verdict: Verdict) {
+        self.release(key);
+        if verdict != Verdict::Allowed && self.withheld.len() < WITHHELD_LIMIT {
+            self.withheld.push((key, verdict));
         }
-        let bound = self.binds.get(&key).and_then(|bind| bound_button(bind));
+        match (verdict, key.name()) {
+            (Verdict::Captured, _) => return,
+            (_, "mwheelup") => self.wheel = self.wheel.saturating_add(1),
+            (_, "mwheeldown") => self.wheel = self.wheel.saturating_sub(1),
+            _ => {}
+        }
+        let bound = bound_button(self.bind_of(key)).filter(|_| verdict == Verdict::Allowed);
         let buttons = bound.and_then(button).unwrap_or(0);
         self.held_keys.push((key, buttons));
         self.tapped |= buttons;
@@ -119,13 +160,16 @@ impl Controls {
         effects_of(held).fold(0, |bits, effect| bits | effect.1.bits())
     }
 
-    pub fn move_mouse(&mut self, counts: Vec2, convars: &ConVars) {
-        if counts.is_finite() {
+    pub fn move_mouse(&mut self, counts: Vec2) {
+        if (self.unused_mouse + counts).is_finite() {
+            self.unused_mouse += counts;
+        }
+    }
+
+    /// Has the next command carry these counts.
+    pub fn count_mouse(&mut self, counts: Vec2) {
+        if (self.mouse + counts).is_finite() {
             self.mouse += counts;
-            let counts = counts * convars.number("sensitivity");
-            let pitch = counts.y * convars.number("m_pitch");
-            let yaw = -counts.x * convars.number("m_yaw");
-            self.look(self.angles + Vec3::new(pitch, yaw, 0.0));
         }
     }
 
@@ -153,14 +197,18 @@ impl Controls {
         let mut command = UserCommand {
             angles: self.angles,
             impulse: std::mem::take(&mut self.impulse),
-            mouse: std::mem::take(&mut self.mouse).as_i16vec2().into(),
+            mouse: self.mouse.as_i16vec2().into(),
+            wheel: std::mem::take(&mut self.wheel),
+            weapon: std::mem::take(&mut self.weapon),
+            world_click: self.world_click,
+            is_typing: self.is_typing,
             ..UserCommand::default()
         };
         for (_, bit, movement, _) in self.effects() {
             command.buttons |= bit.bits();
             command.movement += movement * FULL_SPEED;
         }
-        self.tapped = 0;
+        (self.tapped, self.mouse) = (0, self.mouse.fract());
         self.tapped_keys
             .retain(|key| self.held_keys.iter().all(|(held, _)| held != key));
         let held = self.held_keys.iter().map(|&(key, _)| key);
@@ -205,8 +253,8 @@ mod tests {
     #[test]
     fn a_tap_between_ticks_counts_once() {
         let (mut controls, space) = bound("space", "+jump");
-        controls.key(space, true);
-        controls.key(space, false);
+        controls.press(space, Verdict::Allowed);
+        controls.release(space);
         let command = controls.take_command();
         assert_eq!((command.buttons, command.keys), (2, [65, 0, 0, 0, 0]));
         assert_eq!(controls.take_command(), UserCommand::default());
@@ -215,7 +263,7 @@ mod tests {
     #[test]
     fn losing_focus_releases_keys_but_not_the_console() {
         let (mut controls, w) = bound("w", "+forward");
-        controls.key(w, true);
+        controls.press(w, Verdict::Allowed);
         assert!(controls.command("+moveleft") && !controls.command("+dance"));
         assert_eq!(controls.take_command().movement, Vec3::new(1e4, -1e4, 0.0));
         controls.release_keys();
@@ -224,9 +272,11 @@ mod tests {
 
     #[test]
     fn the_mouse_turns_the_view_within_limits() {
-        let (mut controls, convars) = (Controls::default(), ConVars::default());
-        controls.move_mouse(Vec2::new(3000.0, 5000.0), &convars);
-        controls.move_mouse(Vec2::NAN, &convars);
+        let mut game = crate::Game::new(Default::default(), [640, 480]);
+        game.controls.move_mouse(Vec2::new(3000.0, 5000.0));
+        game.controls.move_mouse(Vec2::NAN);
+        game.take_input(&mut crate::tests::Cues::default());
+        let controls = game.controls;
         // 3000 counts to the right are 198 degrees.
         let expected = Vec3::new(89.0, 162.0, 0.0);
         assert!(controls.angles().abs_diff_eq(expected, 1e-3));

@@ -10,10 +10,11 @@ use shm_protocol::sound::ToAudio;
 use tier::convars::ConVars;
 use tier::keys::Key;
 
+use crate::binds::Gesture;
 use crate::controls::Controls;
 use crate::level::Level;
 use crate::replay::Replay;
-use crate::{Cue, Map, Scene, Scripts, ServerLua};
+use crate::{Cue, Exchange, Map, Scene, Scripts, ServerLua};
 
 /// Time lost to a longer stall is not made up for with commands.
 const CATCH_UP_LIMIT: Duration = Duration::from_millis(250);
@@ -34,6 +35,7 @@ pub struct Game {
     pub outbox: Outbox,
     /// It comes before its level does.
     pub server_lua: ServerLua,
+    pub exchange: Exchange,
     pub(crate) controls: Controls,
     pub(crate) level: Option<Level>,
     /// It outlives its level, for the next may be on the same map.
@@ -59,6 +61,7 @@ impl Game {
             scene: Scene::new(None),
             outbox: Outbox::default(),
             server_lua: ServerLua::default(),
+            exchange: Exchange::default(),
             controls: Controls::default(),
             level: None,
             map: None,
@@ -80,9 +83,9 @@ impl Game {
 
     pub fn input(&mut self, input: Input) {
         match input {
-            Input::Key(key, down) => self.controls.key(key, down),
-            Input::Mouse(counts) => self.controls.move_mouse(counts, &self.convars),
-            Input::ReleaseAll => self.controls.release_keys(),
+            Input::Key(key, down) => self.controls.gestures.push_back(Gesture::Key(key, down)),
+            Input::Mouse(counts) => self.controls.move_mouse(counts),
+            Input::ReleaseAll => self.controls.gestures.push_back(Gesture::ReleaseAll),
             Input::Screen(size) => {
                 self.screen = size.map(|side| side.clamp(1, SCREEN_LIMIT));
                 self.configure_scene();
@@ -174,6 +177,8 @@ impl Game {
             .min(CATCH_UP_LIMIT)
             .as_secs_f32();
         self.now = now;
+        self.replay_commands(scripts);
+        self.take_input(scripts);
         let clock = self.clock(now);
         let Some(level) = &mut self.level else {
             return;
@@ -196,11 +201,11 @@ impl Game {
             scripts.run(Cue::Tick, self);
         }
         while let Some(due) = self.next_tick().filter(|&due| due <= now) {
-            self.tick(due);
+            self.tick(due, scripts);
         }
     }
 
-    fn tick(&mut self, due: Duration) {
+    fn tick(&mut self, due: Duration, scripts: &mut impl Scripts) {
         if let Some(level) = &mut self.level {
             level.next_tick = Some(due + level.tick_interval());
             self.commands_made = self.commands_made.wrapping_add(1);
@@ -208,9 +213,7 @@ impl Game {
             command.number = self.commands_made;
             match &mut self.replay {
                 Some(replay) => replay.steer(&command, &mut self.outbox),
-                None => {
-                    level.run_command(command, self.map.as_ref(), &self.convars, &mut self.outbox)
-                }
+                None => self.make_command(command, scripts),
             }
         }
     }

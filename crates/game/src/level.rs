@@ -3,18 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use collision::movement::{Buttons, Command, Footsteps, Settings};
-use shm_protocol::feed::{self, PlayerInfo, ToNet, UserCommand};
-use shm_protocol::sound::ToAudio;
+use collision::movement::Settings;
+use shm_protocol::feed::{self, PlayerInfo};
 use tier::convars::ConVars;
 
-use crate::effects::{Shown, flashlight};
+use crate::effects::Shown;
 use crate::entities::Entities;
 use crate::networked::Networked;
-use crate::prediction::{Prediction, Rules};
-use crate::sounds::{self, Sounds};
+use crate::prediction::Prediction;
+use crate::sounds::Sounds;
 use crate::timeline::Timeline;
-use crate::{Map, Outbox};
 
 pub(crate) const DEFAULT_TICK_INTERVAL: f32 = 0.015;
 
@@ -33,7 +31,6 @@ pub(crate) struct Level {
     pub snapshot_tick: u32,
     pub prediction: Prediction,
     pub settings: Settings,
-    footsteps: Footsteps,
     /// When the next command is due. `None` until the player is in the world.
     pub next_tick: Option<Duration>,
 }
@@ -56,7 +53,6 @@ impl Level {
             snapshot_tick: 0,
             prediction: Prediction::default(),
             settings: Settings::SANDBOX,
-            footsteps: Footsteps::default(),
             next_tick: None,
         }
     }
@@ -65,23 +61,7 @@ impl Level {
         Duration::from_secs_f32(self.about.tick_interval)
     }
 
-    /// The prediction, and the rules by which it is to run now.
-    pub fn movement<'a>(
-        &'a mut self,
-        map: Option<&'a Map>,
-        convars: &ConVars,
-    ) -> (&'a mut Prediction, Rules<'a>) {
-        self.update_settings(convars);
-        let predicts = !self.online || convars.is_on("cl_predict");
-        let rules = Rules {
-            world: map.filter(|_| predicts).and_then(|map| map.world.as_ref()),
-            settings: &self.settings,
-            tick_interval: self.about.tick_interval,
-        };
-        (&mut self.prediction, rules)
-    }
-
-    fn update_settings(&mut self, convars: &ConVars) {
+    pub fn update_settings(&mut self, convars: &ConVars) {
         let settings = &mut self.settings;
         settings.gravity = convars.number("sv_gravity");
         settings.friction = convars.number("sv_friction");
@@ -99,38 +79,6 @@ impl Level {
             settings.unduck_seconds = player.unduck_seconds;
             settings.step_height = player.step_height;
             settings.jump_power = player.jump_power;
-        }
-    }
-
-    /// Moves the player by a new command, and sends it to the server if there is one.
-    pub fn run_command(
-        &mut self,
-        mut user: UserCommand,
-        map: Option<&Map>,
-        convars: &ConVars,
-        outbox: &mut Outbox,
-    ) {
-        let command = Command {
-            view_angles: user.angles,
-            forward_move: user.movement.x,
-            side_move: user.movement.y,
-            up_move: user.movement.z,
-            buttons: Buttons::from_bits_retain(user.buttons),
-        };
-        let (online, interval) = (self.online, self.about.tick_interval);
-        user.tick = (self.timeline.time() / f64::from(interval)) as u32;
-        self.effects.has_flashlight ^= !online && user.impulse == flashlight::IMPULSE;
-        let number = user.number;
-        let (prediction, rules) = self.movement(map, convars);
-        if online {
-            prediction.predict(number, command, rules);
-            outbox.net.push(ToNet::Move(user));
-        } else {
-            prediction.run(&command, rules);
-        }
-        if let Some(step) = self.footsteps.advance(&self.prediction.player, interval) {
-            let sound = sounds::footstep(step, self.about.player, number);
-            outbox.audio.push(ToAudio::Play(sound));
         }
     }
 }

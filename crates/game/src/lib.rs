@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod audit;
+mod binds;
 mod commands;
 mod controls;
 mod effects;
@@ -15,6 +16,7 @@ mod frame;
 mod game;
 mod level;
 mod map;
+mod moving;
 mod networked;
 mod offline;
 mod online;
@@ -34,7 +36,9 @@ pub use effects::Effects;
 pub use entities::EntityHandle;
 pub use game::{Game, Outbox};
 pub use map::{Map, MapError};
+pub use moving::{Exchange, MoveData, MovementCue};
 pub use networked::{Networked, StringTable, Variables};
+pub use prediction::Predicted;
 pub use queries::EntityState;
 pub use scene::Scene;
 pub use scripts::{Cue, Scripts};

@@ -10,6 +10,7 @@ use shm_protocol::feed::{self, Event, FromNet, Snapshot, StringEntry};
 use crate::controls::signed_angles;
 use crate::entities::{Props, Span};
 use crate::level::Level;
+use crate::prediction::Truth;
 use crate::scene::NAME_LIMIT;
 use crate::{Game, Scripts};
 
@@ -47,6 +48,7 @@ impl Game {
                 }
                 level.networked.set_strings(name, entries);
             }
+            (FromNet::Numbering(offset), Some(level)) => level.prediction.numbering = offset,
             (FromNet::Snapshot(snapshot), _) => self.apply_snapshot(&snapshot, self.clock(now)),
             (FromNet::Event { event, .. }, _) => self.apply_event(event),
             (_, None) => {}
@@ -87,17 +89,31 @@ impl Game {
             level.networked.follow(change);
         }
         self.scene.follow_environment(&level.entities);
-        let own = level.entities.own().filter(|_| self.replay.is_none());
-        let Some(own) = own.map(|own| &own.props) else {
-            return;
-        };
-        if before.is_none() && level.next_tick.is_none() {
+        self.take_own_state(snapshot.last_command, before);
+    }
+
+    /// `teleports` are the player's counters before the snapshot.
+    fn take_own_state(
+        &mut self,
+        last_command: Option<u32>,
+        teleports: Option<[u8; 2]>,
+    ) -> Option<()> {
+        let predicts = self.predicts_movement();
+        let level = self.level.as_mut().filter(|_| self.replay.is_none())?;
+        let own = &level.entities.own()?.props;
+        if teleports.is_none() && level.next_tick.is_none() {
             // After a restart of the realm, the server still knows where the player looked.
             self.controls.look(signed_angles(own.player.eye_angles));
         }
-        let (server, teleported) = (player_state(own), before != Some(own.teleports));
-        let (prediction, rules) = level.movement(self.map.as_ref(), &self.convars);
-        prediction.correct(server, snapshot.last_command, teleported, rules);
+        let is_teleport = teleports != Some(own.teleports);
+        let truth = Truth {
+            player: player_state(own),
+            tick: level.snapshot_tick,
+            is_surprise: is_teleport || !predicts,
+            is_teleport,
+        };
+        level.prediction.correct(truth, last_command);
+        Some(())
     }
 
     fn apply_event(&mut self, event: Event) {

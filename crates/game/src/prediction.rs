@@ -1,11 +1,14 @@
-//! The player's own movement, run ahead of the server and corrected by its snapshots.
+//! The player's own commands, run ahead of the server and again after each of its snapshots.
 
 use std::collections::VecDeque;
 
-use collision::World;
-use collision::movement::{self, Buttons, Command, PlayerState, Settings};
+use collision::movement::{Footsteps, PlayerState, Settings};
 use glam::Vec3;
+use protocol::user_command::random_seed;
+use shm_protocol::feed::{ToNet, UserCommand};
 use shm_protocol::observation::Correction;
+
+use crate::{Game, Scripts};
 
 /// Commands that may await the server. With more, the player stands still until it answers.
 const PENDING_LIMIT: usize = 128;
@@ -16,28 +19,37 @@ const SMOOTHED_DISTANCE: f32 = 64.0;
 /// The seconds in which a correction shrinks to about a third.
 const SMOOTHING_SECONDS: f32 = 0.05;
 
-/// What movement depends on besides the player and their commands.
-#[derive(Clone, Copy)]
-pub(crate) struct Rules<'a> {
-    /// `None` leaves all movement to the server.
-    pub world: Option<&'a World>,
-    pub settings: &'a Settings,
-    pub tick_interval: f32,
-}
-
-impl Rules<'_> {
-    fn run(&self, player: &mut PlayerState, command: &Command) {
-        if let Some(world) = self.world {
-            movement::simulate(world, self.settings, player, command, self.tick_interval);
-        }
-    }
+/// The command that is being run.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Predicted {
+    pub command: UserCommand,
+    /// Those of the command before it.
+    pub old_buttons: u32,
+    /// False when it is run again after a snapshot.
+    pub is_first_time: bool,
+    /// The player's own clock on the server, which counts their commands.
+    pub tick: u32,
+    /// The same in seconds.
+    pub time: f64,
+    /// What the server will seed this command's random numbers with.
+    pub seed: u32,
 }
 
 #[derive(Debug)]
 struct Step {
-    number: u32,
-    command: Command,
+    command: UserCommand,
+    seed: u32,
     outcome: PlayerState,
+}
+
+/// What a snapshot says of the player.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Truth {
+    pub player: PlayerState,
+    pub tick: u32,
+    /// Nothing could have predicted it: a teleport, or movement that only the server knows.
+    pub is_surprise: bool,
+    pub is_teleport: bool,
 }
 
 #[derive(Debug, Default)]
@@ -47,10 +59,19 @@ pub(crate) struct Prediction {
     /// A tick earlier. The view moves from here to `player`.
     previous: PlayerState,
     pending: VecDeque<Step>,
-    /// Those of the last command that the server ran.
-    acknowledged_buttons: Buttons,
+    /// The last command that the server ran, as it was predicted.
+    acknowledged: Option<Step>,
+    /// A snapshot's word from which the pending commands have yet to be run again.
+    truth: Option<Truth>,
+    /// The last that was run, or the one that is running.
+    pub latest: Predicted,
+    pub is_running: bool,
+    next_tick: u32,
+    /// What net adds to a command's number on the wire.
+    pub numbering: u32,
     /// What is left of the last corrections, added to the view.
     offset: Vec3,
+    pub footsteps: Footsteps,
     pub errors: u64,
     /// The latest comparisons with the server, for the scenario runner.
     pub corrections: VecDeque<Correction>,
@@ -62,68 +83,35 @@ impl Prediction {
         (self.player, self.previous, self.offset) = (player, player, Vec3::ZERO);
     }
 
-    /// Runs a command that no server will see.
-    pub fn run(&mut self, command: &Command, rules: Rules<'_>) {
-        self.previous = self.player;
-        rules.run(&mut self.player, command);
-    }
-
-    /// Runs a command, and keeps it until the server has.
-    pub fn predict(&mut self, number: u32, command: Command, rules: Rules<'_>) {
-        if self.pending.len() == PENDING_LIMIT {
-            self.pending.pop_front();
-            self.previous = self.player;
-        } else {
-            self.run(&command, rules);
-        }
-        self.pending.push_back(Step {
-            number,
-            command,
-            outcome: self.player,
-        });
-    }
-
-    /// Starts again from `server`, the state after command `acknowledged`.
-    pub fn correct(
-        &mut self,
-        mut server: PlayerState,
-        acknowledged: Option<u32>,
-        teleported: bool,
-        rules: Rules<'_>,
-    ) {
+    /// Takes the server's state after command `acknowledged`.
+    pub fn correct(&mut self, mut truth: Truth, acknowledged: Option<u32>) {
         let mut pending = self.pending.iter();
-        if let Some(done) = pending.position(|step| Some(step.number) == acknowledged) {
-            let step = &self.pending[done];
-            let wrong = !step.outcome.origin.abs_diff_eq(server.origin, TOLERANCE);
-            self.errors += u64::from(wrong && !teleported && rules.world.is_some());
-            // Nothing predicts a teleport, or the server's change to another kind of movement.
-            if !teleported && rules.world.is_some() && step.outcome.move_type == server.move_type {
+        if let Some(done) = pending.position(|step| Some(step.command.number) == acknowledged) {
+            let (step, server) = (&self.pending[done], truth.player);
+            // Until they are run again, the pending commands still hold the last error.
+            if !truth.is_surprise
+                && self.truth.is_none()
+                && step.outcome.move_type == server.move_type
+            {
+                let is_wrong = !step.outcome.origin.abs_diff_eq(server.origin, TOLERANCE);
+                self.errors += u64::from(is_wrong);
                 if self.corrections.len() == PENDING_LIMIT {
                     self.corrections.pop_front();
                 }
                 self.corrections.push_back(Correction {
-                    command: step.number,
-                    replayed_to: self.pending.back().unwrap_or(step).number,
+                    command: step.command.number,
+                    replayed_to: self.pending.back().unwrap_or(step).command.number,
                     position: [step.outcome.origin, server.origin],
                     velocity: [step.outcome.velocity, server.velocity],
                 });
             }
-            self.acknowledged_buttons = step.command.buttons;
-            self.pending.drain(..=done);
+            self.acknowledged = self.pending.drain(..=done).next_back();
         }
-        server.old_buttons = self.acknowledged_buttons;
-        for step in &mut self.pending {
-            rules.run(&mut server, &step.command);
-            step.outcome = server;
+        if let Some(step) = &self.acknowledged {
+            truth.player.recall(&step.outcome);
         }
-        let jump = server.origin - self.player.origin;
-        if teleported || jump.length() > SMOOTHED_DISTANCE {
-            self.place(server);
-        } else {
-            self.player = server;
-            self.previous.origin += jump;
-            self.offset -= jump;
-        }
+        truth.is_teleport |= self.truth.is_some_and(|it| it.is_teleport);
+        self.truth = Some(truth);
     }
 
     /// Lets corrections fade.
@@ -136,4 +124,126 @@ impl Prediction {
         let [from, to] = [self.previous, self.player].map(|state| state.eye_position(settings));
         from.lerp(to, part) + self.offset
     }
+}
+
+impl Game {
+    /// `None` but while a command is being run.
+    pub fn predicted(&self) -> Option<&Predicted> {
+        let prediction = &self.level.as_ref()?.prediction;
+        prediction.is_running.then_some(&prediction.latest)
+    }
+
+    /// The command that is being run, or else the last one.
+    pub fn latest_command(&self) -> Option<&Predicted> {
+        Some(&self.level.as_ref()?.prediction.latest)
+    }
+
+    /// The player as predicted.
+    pub fn own_state(&self) -> Option<&PlayerState> {
+        Some(&self.level.as_ref()?.prediction.player)
+    }
+
+    pub fn own_state_mut(&mut self) -> Option<&mut PlayerState> {
+        Some(&mut self.prediction()?.player)
+    }
+
+    /// Kicks the view by so many degrees of pitch, yaw and roll.
+    pub fn view_punch(&mut self, angles: Vec3) {
+        if let Some(player) = self.own_state_mut() {
+            player.punch_view(angles);
+        }
+    }
+
+    fn prediction(&mut self) -> Option<&mut Prediction> {
+        Some(&mut self.level.as_mut()?.prediction)
+    }
+
+    /// Sends a new command to the server if there is one, and runs it.
+    pub(crate) fn predict(
+        &mut self,
+        command: UserCommand,
+        scripts: &mut impl Scripts,
+    ) -> Option<()> {
+        let level = self.level.as_mut()?;
+        let (is_online, prediction) = (level.online, &mut level.prediction);
+        let seed = random_seed(command.number.wrapping_add(prediction.numbering));
+        prediction.previous = prediction.player;
+        if is_online {
+            self.outbox.net.push(ToNet::Move(command.clone()));
+        } else {
+            prediction.next_tick = command.tick;
+        }
+        if prediction.pending.len() == PENDING_LIMIT {
+            prediction.pending.pop_front();
+        } else {
+            self.run_command(command.clone(), seed, true, scripts);
+        }
+        let prediction = self.prediction().filter(|_| is_online)?;
+        prediction.pending.push_back(Step {
+            command,
+            seed,
+            outcome: prediction.player,
+        });
+        Some(())
+    }
+
+    /// If snapshots have come, starts from the last and runs the commands that it does not reflect.
+    pub(crate) fn replay_commands(&mut self, scripts: &mut impl Scripts) -> Option<()> {
+        let prediction = self.prediction()?;
+        let truth = prediction.truth.take()?;
+        let before = std::mem::replace(&mut prediction.player, truth.player);
+        prediction.next_tick = truth.tick;
+        let acknowledged = prediction.acknowledged.as_ref();
+        prediction.latest.command = acknowledged
+            .map(|it| it.command.clone())
+            .unwrap_or_default();
+        self.restore_predicted(scripts);
+        for place in 0..self.prediction()?.pending.len() {
+            let step = self.prediction()?.pending.get(place)?;
+            let (command, seed) = (step.command.clone(), step.seed);
+            self.run_command(command, seed, false, scripts);
+            let prediction = self.prediction()?;
+            prediction.pending.get_mut(place)?.outcome = prediction.player;
+        }
+        let prediction = self.prediction()?;
+        let jump = prediction.player.origin - before.origin;
+        if truth.is_teleport || jump.length() > SMOOTHED_DISTANCE {
+            prediction.place(prediction.player);
+        } else {
+            prediction.previous.origin += jump;
+            prediction.offset -= jump;
+        }
+        Some(())
+    }
+
+    fn run_command(
+        &mut self,
+        command: UserCommand,
+        seed: u32,
+        is_first_time: bool,
+        scripts: &mut impl Scripts,
+    ) -> Option<()> {
+        let level = self.level.as_mut()?;
+        let (prediction, interval) = (&mut level.prediction, level.about.tick_interval);
+        let tick = prediction.next_tick;
+        prediction.latest = Predicted {
+            command,
+            old_buttons: prediction.latest.command.buttons,
+            is_first_time,
+            tick,
+            time: f64::from(tick) * f64::from(interval),
+            seed,
+        };
+        (prediction.is_running, prediction.next_tick) = (true, tick.wrapping_add(1));
+        self.move_own_player(scripts);
+        self.finish_command(scripts);
+        self.prediction()?.is_running = false;
+        Some(())
+    }
+
+    /// Before a replay: all that is predicted besides movement goes back to the server's word.
+    fn restore_predicted(&mut self, _scripts: &mut impl Scripts) {}
+
+    /// The rest of a command, once the player has moved.
+    fn finish_command(&mut self, _scripts: &mut impl Scripts) {}
 }

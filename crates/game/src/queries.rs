@@ -29,9 +29,8 @@ pub struct EntityState {
 impl Game {
     /// The level's time in seconds: the server's, if there is one.
     pub fn time(&self) -> f64 {
-        self.level
-            .as_ref()
-            .map_or(0.0, |level| level.timeline.time())
+        let shown = || (self.level.as_ref()).map_or(0.0, |level| level.timeline.time());
+        self.predicted().map_or_else(shown, |command| command.time)
     }
 
     /// The time last given to [`Self::advance`].

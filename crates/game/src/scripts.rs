@@ -13,6 +13,7 @@ pub enum Cue<'a> {
     ShutDown,
     /// Before each user command, or before all those that a late realm makes at once.
     Tick,
+    Movement(crate::MovementCue<'a>),
     /// Once a frame, before anything is drawn.
     Think,
     /// The drawing hook of this name: draw with [`crate::Scene::record`].

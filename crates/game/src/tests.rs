@@ -22,11 +22,14 @@ const ROPE_CLASS: u16 = 2;
 
 /// Notes the cues that come once.
 #[derive(Default)]
-struct Cues(Vec<String>);
+pub(crate) struct Cues(Vec<String>);
 
 impl Scripts for Cues {
     fn run(&mut self, cue: Cue<'_>, _: &mut Game) {
-        if !matches!(cue, Cue::Tick | Cue::Think | Cue::Draw(_) | Cue::PaintHud) {
+        if !matches!(
+            cue,
+            Cue::Tick | Cue::Movement(_) | Cue::Think | Cue::Draw(_) | Cue::PaintHud
+        ) {
             self.0.push(format!("{cue:?}"));
         }
     }

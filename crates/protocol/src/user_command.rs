@@ -1,6 +1,7 @@
 //! User commands: one tick of a player's input, sent as changes from the command before it.
 
 use glam::Vec3;
+use md5::{Digest, Md5};
 
 use crate::bits::{BitReader, BitWriter};
 use crate::error::require;
@@ -34,7 +35,24 @@ pub struct UserCommand {
     pub typing: bool,
 }
 
+/// What both sides seed the random numbers of the command with this number with.
+pub fn random_seed(number: u32) -> u32 {
+    let digest = Md5::digest(number.to_le_bytes());
+    u32::from_le_bytes([digest[6], digest[7], digest[8], digest[9]]) & 0x7FFF_FFFF
+}
+
 impl UserCommand {
+    /// The direction through the cursor, while its clicks go to the world.
+    pub fn world_click(&self) -> Option<Vec3> {
+        let direction = Vec3::from(self.click_direction.map(f32::from));
+        direction.try_normalize().filter(|_| self.world_clicking)
+    }
+
+    /// The direction that a command carries for this unit vector.
+    pub fn click_direction(direction: Vec3) -> [i16; 3] {
+        (direction * CLICK_SCALE).round().as_i16vec3().into()
+    }
+
     /// Reads the body of a `Move` message, oldest command first.
     pub fn read_all(count: usize, mut reader: BitReader, dialect: &Dialect) -> Result<Vec<Self>> {
         let mut command = Self::default();
@@ -94,9 +112,7 @@ impl UserCommand {
             if dialect.click_as_normal {
                 update(reader, &mut self.world_clicking, BitReader::bit);
                 update(reader, &mut self.click_direction, |it| {
-                    (it.direction() * CLICK_SCALE)
-                        .to_array()
-                        .map(|axis| axis.round() as i16)
+                    Self::click_direction(it.direction())
                 });
             } else {
                 self.world_clicking = reader.bit();
@@ -172,4 +188,15 @@ fn read_keys(reader: &mut BitReader) -> [u8; 5] {
 fn write_keys(writer: &mut BitWriter, keys: [u8; 5]) {
     let end = keys.iter().position(|&key| key == 0);
     writer.bytes(&keys[..end.map_or(keys.len(), |zero| zero + 1)]);
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn seeds_are_the_middle_of_the_numbers_md5() {
+        assert_eq!(
+            [1, 1000].map(super::random_seed),
+            [1_997_239_609, 1_244_396_574]
+        );
+    }
 }

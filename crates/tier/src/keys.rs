@@ -74,9 +74,9 @@ impl From<Key> for u8 {
 
 /// The buttons that the game realm holds down while `+name` is in effect.
 #[rustfmt::skip]
-pub const BUTTONS: [&str; 18] = [
-    "attack", "attack2", "back", "duck", "forward", "jump", "left", "lookdown", "lookup",
-    "movedown", "moveleft", "moveright", "moveup", "reload", "right", "speed", "use", "walk",
+pub const BUTTONS: [&str; 22] = [
+    "alt1", "alt2", "attack", "attack2", "back", "duck", "forward", "jump", "left", "lookdown", "lookup",
+    "movedown", "moveleft", "moveright", "moveup", "reload", "right", "showscores", "speed", "use", "walk", "zoom",
 ];
 
 /// The button of a bind that is exactly `+button`.

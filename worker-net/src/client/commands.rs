@@ -27,6 +27,8 @@ pub(super) struct Commands {
     unconfirmed: VecDeque<(i32, u32)>,
     /// The realm's number of the last command that the newest snapshot reflects.
     pub last_run: Option<u32>,
+    /// The wire's number of the last command sent, less the realm's.
+    pub numbering: u32,
     body: BitWriter,
 }
 
@@ -44,7 +46,19 @@ impl Commands {
             impulse: command.impulse,
             mouse: command.mouse,
             keys: command.keys,
-            ..UserCommand::default()
+            weapon: command.weapon,
+            weapon_subtype: 0,
+            wheel: command.wheel,
+            world_clicking: command.world_click.is_some(),
+            // The retail game sends the view's direction when nothing is clicked.
+            click_direction: UserCommand::click_direction(command.world_click.unwrap_or_else(
+                || {
+                    let [(down, level), (left, ahead)] =
+                        [0, 1].map(|it| command.angles[it].to_radians().sin_cos());
+                    glam::Vec3::new(level * ahead, level * left, -down)
+                },
+            )),
+            typing: command.is_typing,
         });
     }
 
@@ -73,6 +87,7 @@ impl Commands {
                 self.unconfirmed.pop_front();
             }
             self.unconfirmed.push_back((sequence, command.number));
+            self.numbering = (sequence as u32).wrapping_sub(command.number);
             command.number = sequence as u32;
             self.recent.push_back(command);
         }

@@ -44,7 +44,7 @@ impl Realm {
                     ..Self::default()
                 }
             }
-            FromNet::Moment(_) => {}
+            FromNet::Moment(_) | FromNet::Numbering(_) => {}
             FromNet::Classes(classes) => self.classes = classes,
             FromNet::StringTable { name, entries } => {
                 let entries = entries.into_iter();

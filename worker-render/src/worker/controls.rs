@@ -216,8 +216,7 @@ impl Controls {
                 self.press(console, scancode, keycode, keymod);
                 // Their binds still run, so that one bound to `toggleconsole` also closes it.
                 if let Some(key) = keymap::function_key(scancode).filter(|_| !repeat) {
-                    runtime::report(Report::Key(key, true));
-                    runtime::report(Report::Key(key, false));
+                    runtime::report(Report::ConsoleKey(key));
                 }
             }
             _ => {}

@@ -86,17 +86,24 @@ impl Loader<'_> {
             self.spend_on_solid(brush.sides().len())?;
             let (planes, surfaces) = self.sides(brush);
             let surfaces = surfaces.into_iter().map(|surface| {
-                used.iter().position(|&it| it == surface).unwrap_or_else(|| {
-                    used.push(surface);
-                    used.len() - 1
-                })
+                used.iter()
+                    .position(|&it| it == surface)
+                    .unwrap_or_else(|| {
+                        used.push(surface);
+                        used.len() - 1
+                    })
             });
             solids.push(Convex {
-                polygons: convex::polygons(&planes).into_iter().zip(surfaces).collect(),
+                polygons: convex::polygons(&planes)
+                    .into_iter()
+                    .zip(surfaces)
+                    .collect(),
                 contents: brush.contents(),
             });
         }
-        let surfaces = used.into_iter().map(|it| self.builder.described(it).clone());
+        let surfaces = used
+            .into_iter()
+            .map(|it| self.builder.described(it).clone());
         Ok(Shape::new(solids, surfaces.collect()))
     }
 

@@ -40,7 +40,10 @@ impl Mover<'_> {
     pub(super) fn duck(&mut self) {
         let [wanted, was_wanted] =
             [self.command.buttons, self.player.old_buttons].map(|it| it.contains(Buttons::DUCK));
-        let (depth, airborne) = (self.player.duck_depth(self.settings), !self.player.on_ground);
+        let (depth, airborne) = (
+            self.player.duck_depth(self.settings),
+            !self.player.on_ground,
+        );
         let mut time = (self.player.duck_time - self.seconds * 1000.0).clamp(0.0, TIMER_START);
         let duration = duration(self.settings, wanted);
         if wanted != was_wanted {

@@ -28,7 +28,11 @@ impl Footsteps {
     /// Follows `player` for `seconds`. Setting off and landing on the move are heard at once.
     pub fn advance(&mut self, player: &PlayerState, seconds: f32) -> Option<Footstep> {
         let is_climbing = player.move_type == MoveType::Ladder;
-        let speed = if is_climbing { player.velocity.length() } else { player.velocity.truncate().length() };
+        let speed = if is_climbing {
+            player.velocity.length()
+        } else {
+            player.velocity.truncate().length()
+        };
         self.to_next_step = (self.to_next_step - speed.max(SILENT_SPEED) * seconds).max(0.0);
         let walking = (is_climbing || player.on_ground && player.move_type == MoveType::Walk)
             && player.water_level < WaterLevel::Waist

@@ -22,10 +22,16 @@ impl MoveType {
     /// Reads the `movetype` property. Types that are not simulated here stand still, which leaves
     /// them to the server.
     pub fn from_network(value: u32) -> Self {
-        [Self::Walk, Self::Fly, Self::Noclip, Self::Ladder, Self::Observer]
-            .into_iter()
-            .find(|&kind| kind as u32 == value)
-            .unwrap_or(Self::Frozen)
+        [
+            Self::Walk,
+            Self::Fly,
+            Self::Noclip,
+            Self::Ladder,
+            Self::Observer,
+        ]
+        .into_iter()
+        .find(|&kind| kind as u32 == value)
+        .unwrap_or(Self::Frozen)
     }
 }
 

@@ -10,7 +10,11 @@ const DISTANCES: [f32; 9] = [SURFACE_GAP, 0.125, 0.5, 1.0, 2.0, 4.0, 8.0, 18.0, 
 
 /// `origin` if a player's hull fits there, or else the nearest place within 40 units on each axis
 /// where it does, preferring up.
-pub fn nearest_free_spot<'a>(space: impl Into<Space<'a>>, origin: Vec3, hull: Bounds) -> Option<Vec3> {
+pub fn nearest_free_spot<'a>(
+    space: impl Into<Space<'a>>,
+    origin: Vec3,
+    hull: Bounds,
+) -> Option<Vec3> {
     let space = space.into();
     const SIGNS: [f32; 3] = [0.0, 1.0, -1.0];
     let direction = |n: usize| Vec3::new(SIGNS[n / 9], SIGNS[n / 3 % 3], SIGNS[n % 3]);

@@ -1,7 +1,7 @@
 //! The level in play: a map and everything in it, tick by tick.
 
 use anyhow::{Context, Result, ensure};
-use collision::movement::{Buttons, Command, Settings};
+use collision::movement::{Command, Settings};
 use collision::{SpawnPoint, World};
 use fastrand::Rng;
 use formats::bsp::Bsp;
@@ -25,7 +25,6 @@ use super::{DIALECT, HUMAN_SLOTS, TICK_SECONDS, scenery};
 
 /// Whoever falls below this has left the map.
 const ABYSS: f32 = -16_000.0;
-const FLASHLIGHT_IMPULSE: u8 = 100;
 const CHANNEL_BODY: u8 = 4;
 const SERIALS: u16 = 1 << 10;
 /// How far in front of the first spawn point a thing appears, if it is given no place.
@@ -185,17 +184,9 @@ impl Level {
     }
 
     pub fn run_user_command(&mut self, slot: usize, command: &UserCommand) {
-        if let Some(player) = self.player_mut(slot).filter(|it| it.is_alive()) {
-            player.has_flashlight ^= command.impulse == FLASHLIGHT_IMPULSE;
+        if let Some(command) = self.player_mut(slot).map(|player| player.take(command)) {
+            self.move_player(slot, &command);
         }
-        let command = Command {
-            view_angles: command.angles,
-            forward_move: command.movement.x,
-            side_move: command.movement.y,
-            up_move: command.movement.z,
-            buttons: Buttons::from_bits_retain(command.buttons),
-        };
-        self.move_player(slot, &command);
     }
 
     fn move_player(&mut self, slot: usize, command: &Command) {

@@ -1,10 +1,13 @@
 //! A player in the level, whether a person or a bot, and the entity that shows them.
 
-use collision::movement::{self, Command, Footstep, Footsteps, MoveType, PlayerState, Settings};
+use collision::movement::{
+    self, Buttons, Command, Footstep, Footsteps, MoveType, PlayerState, Settings,
+};
 use collision::{SpawnPoint, World};
 use glam::Vec3;
 use protocol::Tick;
 use protocol::entity::{Entity, Value};
+use protocol::user_command::UserCommand;
 
 use super::TICK_SECONDS;
 use super::classes::{self, FULL_HEALTH, wire_angle, wire_time};
@@ -13,6 +16,7 @@ use super::classes::{self, FULL_HEALTH, wire_angle, wire_time};
 const COMMANDS_DEAD: u32 = 100;
 /// How far a player's own clock, which counts their commands, may stray from the server's.
 const TICK_BASE_SLACK: Tick = 16;
+const FLASHLIGHT_IMPULSE: u8 = 100;
 const LIFE_DEAD: i64 = 2;
 const EFFECT_FLASHLIGHT: i64 = 1 << 2;
 const EFFECT_NO_DRAW: i64 = 1 << 5;
@@ -28,6 +32,9 @@ pub(super) struct Player {
     pub has_flashlight: bool,
     pub health: u32,
     pub commands_run: u32,
+    /// The last that a person sent, and the buttons of the one before it.
+    pub command: UserCommand,
+    pub old_buttons: u32,
     /// Commands until they respawn.
     dead_for: Option<u32>,
     tick_base: Tick,
@@ -49,6 +56,8 @@ impl Player {
             has_flashlight: false,
             health: FULL_HEALTH as u32,
             commands_run: 0,
+            command: UserCommand::default(),
+            old_buttons: 0,
             dead_for: None,
             tick_base: 0,
             footsteps: Footsteps::default(),
@@ -59,6 +68,19 @@ impl Player {
 
     pub fn is_alive(&self) -> bool {
         self.dead_for.is_none()
+    }
+
+    /// Returns the part of a person's command that moves them.
+    pub fn take(&mut self, user: &UserCommand) -> Command {
+        self.old_buttons = std::mem::replace(&mut self.command, *user).buttons;
+        self.has_flashlight ^= user.impulse == FLASHLIGHT_IMPULSE && self.is_alive();
+        Command {
+            view_angles: user.angles,
+            forward_move: user.movement.x,
+            side_move: user.movement.y,
+            up_move: user.movement.z,
+            buttons: Buttons::from_bits_retain(user.buttons),
+        }
     }
 
     pub fn run(&mut self, world: &World, command: &Command) -> Option<Footstep> {
@@ -80,9 +102,9 @@ impl Player {
 
     pub fn toggle_noclip(&mut self) {
         self.state.move_type = match self.state.move_type {
-            MoveType::Walk => MoveType::Noclip,
+            MoveType::Walk | MoveType::Ladder => MoveType::Noclip,
             MoveType::Noclip => MoveType::Walk,
-            MoveType::Frozen => MoveType::Frozen,
+            other => other,
         };
     }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use scenario::Operation;
+use shm_protocol::control::Verdict;
 use shm_protocol::feed::{ToNet, UserCommand};
 use shm_protocol::input::Input;
 use shm_protocol::observation::{Audit, Observation, Stimulus};
@@ -13,9 +14,10 @@ use super::{Context, Event, Invariant, Message, Verdicts, Watch};
 
 /// Source's `IN_*` bits, stated apart from the client's table so that they check it.
 #[rustfmt::skip]
-const BUTTONS: [(&str, u32); 14] = [
+const BUTTONS: [(&str, u32); 18] = [
     ("+attack", 0), ("+jump", 1), ("+duck", 2), ("+forward", 3), ("+back", 4), ("+use", 5), ("+left", 7), ("+right", 8),
     ("+moveleft", 9), ("+moveright", 10), ("+attack2", 11), ("+reload", 13), ("+speed", 17), ("+walk", 18),
+    ("+alt1", 14), ("+alt2", 15), ("+showscores", 16), ("+zoom", 19),
 ];
 /// They open and close the console, and never reach the game.
 const CONSOLE_KEYS: [&str; 2] = ["`", "escape"];
@@ -25,6 +27,8 @@ struct Expected {
     /// Each with the button that it was bound to when it went down.
     keys: BTreeMap<Key, u32>,
     console_buttons: u32,
+    /// Those that scripts or the weapon selection may have changed either way.
+    altered_buttons: u32,
 }
 
 #[derive(Default)]
@@ -146,6 +150,12 @@ impl Keys {
 
     fn expect(&mut self, audit: &Audit) {
         self.console_buttons |= audit.console_buttons;
+        for &(key, verdict) in &audit.withheld_keys {
+            for keys in [&mut self.held, &mut self.tapped] {
+                keys.entry(key).and_modify(|bit| *bit = 0);
+                keys.retain(|&it, _| it != key || verdict != Verdict::Captured);
+            }
+        }
         for number in self.commands_made + 1..=audit.commands_made {
             let mut keys = std::mem::take(&mut self.tapped);
             self.held
@@ -156,6 +166,7 @@ impl Keys {
             self.commands.entry(number).or_default().0 = Some(Expected {
                 keys,
                 console_buttons,
+                altered_buttons: audit.altered_buttons,
             });
         }
         self.commands_made = audit.commands_made;
@@ -204,7 +215,8 @@ impl Expected {
             ));
         }
         let bound = self.keys.values().fold(0, |bits, bit| bits | bit);
-        let wrong = (command.buttons ^ bound) & (bound | !self.console_buttons);
+        let wrong =
+            (command.buttons ^ bound) & (bound | !self.console_buttons) & !self.altered_buttons;
         let (name, bit) = BUTTONS.iter().find(|it| wrong >> it.1 & 1 == 1)?;
         let fault = if bound >> bit & 1 == 1 {
             "lacks"
@@ -228,6 +240,7 @@ mod tests {
         let expected = Expected {
             keys,
             console_buttons: 1 << 2,
+            altered_buttons: 0,
         };
         let fault = |buttons, code| {
             let command = UserCommand {

@@ -38,6 +38,7 @@ pub const BUILT_IN: &[Declaration] = &[
     number("m_pitch", "0.022", -1.0, 1.0, "Degrees of pitch for each mouse count; negative inverts").saved(),
     number("fov_desired", "90", 50.0, 120.0, "Horizontal field of view on a 4:3 screen").saved().userinfo(),
     number("fps_max", "300", 0.0, 1000.0, "Frames a second at most; 0 for no limit").saved(),
+    number("cam_idealdist", "150", 30.0, 1000.0, "How far behind the player the camera is after thirdperson").saved().or(Allowed::GAME_REALM),
     switch("cl_showfps", "0", "Show the frame rate").saved().or(Allowed::GAME_REALM),
     switch("cl_showpos", "0", "Show position, angles and speed").saved().or(Allowed::GAME_REALM),
     switch("replay_hud", "1", "Show the position in a replay").saved(),
@@ -70,6 +71,10 @@ pub const BUILT_IN: &[Declaration] = &[
     number("sv_stopspeed", "10", 0.0, 10_000.0, "The speed below which friction stops growing weaker").or(Allowed::SERVER),
     number("sv_accelerate", "10", 0.0, 100_000.0, "Acceleration on the ground").or(Allowed::SERVER),
     number("sv_airaccelerate", "10", 0.0, 100_000.0, "Acceleration in the air").or(Allowed::SERVER),
+    number("sv_maxvelocity", "3500", 0.0, 100_000.0, "The highest speed along each axis").or(Allowed::SERVER),
+    number("sv_noclipspeed", "5", 0.0, 1000.0, "How many times as fast noclip is as walking").or(Allowed::SERVER),
+    number("sv_noclipaccelerate", "5", 0.0, 100_000.0, "Acceleration in noclip").or(Allowed::SERVER),
+    number("sv_specspeed", "3", 0.0, 1000.0, "How many times as fast a spectator roams as they would walk").or(Allowed::SERVER),
     switch("sv_allowcslua", "0", "Whether this server allows lua_run_cl and your own addons' Lua").only(Allowed::SERVER),
     text("gamemode", "", "The gamemode to boot where no server sends one, if not sandbox"),
     // Limits on scripts and workers.
