@@ -65,10 +65,17 @@ impl Binds {
         }
     }
 
-    /// Gives the keys that an old configuration leaves free their newer defaults.
+    /// Gives the keys that an old configuration leaves free their newer defaults, unless the player
+    /// has kept none of the older ones.
     pub fn add_later_defaults(&mut self) {
-        for (key, command) in Self::new().commands {
-            if !FIRST_KEYS.contains(&key.name()) {
+        let defaults = Self::new().commands.into_iter();
+        let (first, later): (Vec<_>, Vec<_>) =
+            defaults.partition(|it| FIRST_KEYS.contains(&it.0.name()));
+        if first
+            .iter()
+            .any(|(key, command)| self.commands.get(key) == Some(command))
+        {
+            for (key, command) in later {
                 self.commands.entry(key).or_insert(command);
             }
         }

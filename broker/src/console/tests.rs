@@ -136,6 +136,18 @@ fn nothing_can_be_smuggled_into_the_configuration() {
 }
 
 #[test]
+fn version_1_gains_the_newer_default_keys_once() {
+    for (version, menu) in [(1, Some("+menu")), (2, None)] {
+        let (mut console, folder) = console();
+        let old = format!("// gmod-rs config {version}\nunbindall\nbind w +forward\nbind c kill\n");
+        std::fs::write(folder.path().join("config.cfg"), old).unwrap();
+        console.load();
+        let bound = |name| console.binds.commands.get(&key(name)).map(String::as_str);
+        assert_eq!(["q", "c", "s"].map(bound), [menu, Some("kill"), None]);
+    }
+}
+
+#[test]
 fn version_1_opens_and_keeps_what_the_player_added() {
     let (mut console, folder) = console();
     let path = folder.path().join("config.cfg");

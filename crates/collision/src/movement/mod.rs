@@ -20,9 +20,9 @@ pub use command::{Buttons, Command};
 pub use footsteps::{Footstep, Footsteps};
 pub use settings::Settings;
 pub use state::{MoveType, PlayerState, WaterLevel};
-pub use stuck::nearest_free_spot;
+pub use stuck::{nearest_free_spot, nearest_free_spot_in};
 
-use crate::{Bounds, Space, Trace, mask};
+use crate::{Bounds, Space, Trace, World, mask};
 
 /// The longest time that one command may cover.
 const MAX_SECONDS: f32 = 0.1;
@@ -38,8 +38,19 @@ pub struct Events {
 }
 
 /// Moves a player by one command that lasts `seconds`, the tick interval.
-pub fn simulate<'a>(
-    space: impl Into<Space<'a>>,
+pub fn simulate(
+    world: &World,
+    settings: &Settings,
+    player: &mut PlayerState,
+    command: &Command,
+    seconds: f32,
+) -> Events {
+    simulate_in(world.into(), settings, player, command, seconds)
+}
+
+/// The same among entities.
+pub fn simulate_in(
+    space: Space<'_>,
     settings: &Settings,
     player: &mut PlayerState,
     command: &Command,
@@ -49,7 +60,7 @@ pub fn simulate<'a>(
         return Events::default();
     }
     let mut mover = Mover {
-        space: space.into(),
+        space,
         grip: 1.0,
         settings,
         command: command.limited_to(settings.top_speed(command.buttons)),

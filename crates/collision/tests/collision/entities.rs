@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use collision::convex::{self, Plane};
-use collision::movement::{Buttons, Command, PlayerState, simulate};
+use collision::movement::{Buttons, Command, PlayerState, simulate_in};
 use collision::{
     Bounds, Contents, Convex, Filter, Form, SURFACE_GAP, Shape, Solid, Solids, Space, SurfaceFlags,
     World, WorldBuilder, group, mask, rotation,
@@ -110,7 +110,7 @@ fn a_player_steps_onto_a_platform_and_jumps_off_with_its_speed() {
     let mut player = PlayerState::at(Vec3::Z * SURFACE_GAP);
     let mut hold = |solids: &Solids, command, ticks| {
         for _ in 0..ticks {
-            simulate(
+            simulate_in(
                 space(&world, solids),
                 &SETTINGS,
                 &mut player,
