@@ -5,6 +5,8 @@ use glam::Vec3;
 use crate::trace::Sweep;
 use crate::{Bounds, Contents, Solid, Solids, Trace, World, group};
 
+type Passes<'a> = &'a dyn Fn(u16, &Solid) -> bool;
+
 /// Which entities a trace can meet.
 #[derive(Clone, Copy, Default)]
 pub struct Filter<'a> {
@@ -13,7 +15,7 @@ pub struct Filter<'a> {
     /// The trace's `COLLISION_GROUP_*`.
     pub group: u8,
     /// True for further entities to pass through.
-    pub passes: Option<&'a dyn Fn(u16, &Solid) -> bool>,
+    pub passes: Option<Passes<'a>>,
 }
 
 impl Filter<'_> {
