@@ -156,6 +156,12 @@ impl Broker {
             }
             Task::LoseDevice => self.workers.send(Role::Render, &Order::LoseDevice),
             Task::DumpTextures => self.workers.send(Role::Render, &Order::DumpTextures(first)),
+            Task::Input => {
+                for stimulus in crate::input::stimuli(&statement.name, &statement.arguments)? {
+                    let probe = shm_protocol::observation::Probe::Input(stimulus);
+                    self.send_or_hold(Role::Render, Order::Probe(probe));
+                }
+            }
             Task::ToggleConsole => self.workers.send(Role::Render, &Order::ToggleConsole),
             Task::Cmd => {
                 let inner = Statement::from_words(statement.arguments);

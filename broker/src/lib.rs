@@ -14,6 +14,7 @@ mod downloads;
 mod driven;
 mod errand;
 pub mod indexer;
+mod input;
 mod launch;
 pub mod log;
 mod main_loop;

@@ -61,6 +61,8 @@ pub enum Stimulus {
     /// Notches, away from the player.
     Wheel(i32),
     Text(String),
+    /// Pixels from the top left.
+    Cursor(Vec2),
 }
 
 /// The UDP port from which the practice server hears a client.

@@ -71,16 +71,24 @@ pub enum ToRender {
         frame: Frame,
     },
     Effects(crate::effects::Changes),
+    Desktop(crate::input::Request),
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Font {
+    /// A mounted font file's path, or else a family for which a built-in face stands in.
     pub family: String,
     /// The height of a line, in pixels.
     pub size: f32,
     pub bold: bool,
     pub outline: bool,
     pub shadow: bool,
+    pub italic: bool,
+    pub aliased: bool,
+    pub additive: bool,
+    /// In pixels.
+    pub blur: u8,
+    pub scanlines: u8,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -192,6 +200,13 @@ pub enum Draw {
         at: Vec2,
         color: Color,
         text: String,
+    },
+    /// The part of a line of text that is within a rectangle, before any model matrix.
+    CutText {
+        font: FontId,
+        at: Vec2,
+        color: Color,
+        text: Box<(String, Rect)>,
     },
     /// Clips the drawing that follows.
     Scissor(Option<Rect>),

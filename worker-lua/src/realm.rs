@@ -137,6 +137,7 @@ impl Realm {
         let now = self.worker.clock.now();
         if self.render.borrow_mut().peer.keyframe_due(now) {
             self.game.scene.start_over();
+            self.game.desktop.start_over();
             self.commit();
         }
         if self.audio.keyframe_due(now) {
@@ -156,7 +157,9 @@ impl Realm {
                 if let Some(recorder) = &self.recorder {
                     recorder.input(&input, self.game.commands_made());
                 }
-                self.game.input(input);
+                if !self.game.offer_to_panels(&input, &mut self.scripts) {
+                    self.game.input(input);
+                }
             }
             for message in feed {
                 self.game.receive(message, now, &mut self.scripts);
@@ -295,6 +298,11 @@ impl Realm {
             if self.audio.backlog() == 0 || !fleeting {
                 self.audio.send(&message);
             }
+        }
+        if self.render.borrow().peer.backlog() == 0 {
+            let render = &mut self.render.borrow_mut().peer;
+            let requests = self.game.desktop.take_requests();
+            requests.for_each(|it| render.send(&shm_protocol::scene::ToRender::Desktop(it)));
         }
         outbox.broker.drain(..).for_each(report);
         self.net.flush();

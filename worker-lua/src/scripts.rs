@@ -151,6 +151,7 @@ impl LuaScripts {
             (Cue::PaintHud, Some(vm)) => vm.fire(game, "on_paint", ()),
             (Cue::Chat(line), Some(vm)) => vm.fire(game, "on_chat", line),
             (Cue::Server(event), Some(vm)) => hear_server(vm, event, game),
+            (Cue::Input(_), Some(_)) => Ok(()),
             (Cue::Command(words), Some(vm)) => vm.fire(game, "on_command", words),
             (Cue::Run(code), Some(vm)) => {
                 run_source(vm, "lua_run_cl", code.as_bytes(), None, game)?;

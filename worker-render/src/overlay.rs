@@ -46,6 +46,7 @@ impl Layout {
             font: self.font,
             outline: false,
             shadow: false,
+            additive: false,
         };
         Overlay {
             pens: vec![pen],

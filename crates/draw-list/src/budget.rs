@@ -73,6 +73,7 @@ impl Cost {
             Draw::State(state) if **state == RenderState::default() => (0, 0),
             Draw::Polygon { corners, .. } => (1, 3 * corners.len()),
             Draw::Text { text, .. } => (1, 8 * text.len()),
+            Draw::CutText { text, .. } => (1, 8 * text.0.len()),
             Draw::Mesh(_, mesh) => (1, mesh.vertices.len()),
             Draw::Model(_) | Draw::Parameter(..) => (8, 0),
             Draw::State(_) | Draw::PushCamera(_) | Draw::StoredMesh(..) => (2, 0),

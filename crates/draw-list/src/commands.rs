@@ -145,6 +145,7 @@ impl Ledger {
             } => from.is_finite() && to.is_finite() && width.is_finite(),
             Draw::Line { from, to, .. } => from.is_finite() && to.is_finite(),
             Draw::Text { at, .. } => at.is_finite(),
+            Draw::CutText { at, text, .. } => at.is_finite() && is_place(text.1),
             Draw::Rect { rect, .. } | Draw::Viewport(rect) => is_place(*rect),
             Draw::Scissor(rect) | Draw::ScreenQuad(_, rect) => rect.is_none_or(is_place),
             Draw::Clear(clear) => clear.within.is_none_or(is_place),

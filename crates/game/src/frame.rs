@@ -131,9 +131,8 @@ impl Game {
         let Some(font) = self.scene.font(&Font {
             family: "DejaVu Sans Mono".to_owned(),
             size: OVERLAY_LINE_HEIGHT,
-            bold: false,
             outline: true,
-            shadow: false,
+            ..Font::default()
         }) else {
             return;
         };

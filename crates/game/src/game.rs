@@ -32,6 +32,7 @@ pub struct Outbox {
 pub struct Game {
     pub convars: ConVars,
     pub scene: Scene,
+    pub desktop: crate::Desktop,
     pub outbox: Outbox,
     /// It comes before its level does.
     pub server_lua: ServerLua,
@@ -59,6 +60,7 @@ impl Game {
         Self {
             convars,
             scene: Scene::new(None),
+            desktop: Default::default(),
             outbox: Outbox::default(),
             server_lua: ServerLua::default(),
             exchange: Exchange::default(),
@@ -92,6 +94,9 @@ impl Game {
             }
             // Whoever asked has stopped waiting.
             Input::Pixels(_) => {}
+            // Panels alone read these.
+            Input::Cursor(_) | Input::Repeat(_) | Input::Console(_) => {}
+            Input::Text(_) | Input::Composing(_) | Input::Paste(_) => {}
         }
     }
 

@@ -9,6 +9,7 @@ mod audit;
 mod binds;
 mod commands;
 mod controls;
+mod desktop;
 mod effects;
 mod entities;
 mod environment;
@@ -32,6 +33,7 @@ mod tests;
 mod timeline;
 mod view;
 
+pub use desktop::Desktop;
 pub use effects::Effects;
 pub use entities::EntityHandle;
 pub use game::{Game, Outbox};

@@ -24,6 +24,8 @@ pub enum Cue<'a> {
     /// A net message, a game event or whatever else the simulation does not use up itself. A
     /// refreshed file has its path in the tree.
     Server(&'a Event),
+    /// For the panels, which answer in [`crate::Desktop::took_input`].
+    Input(&'a shm_protocol::input::Input),
     /// A console command that the engine does not know, name first.
     Command(&'a [String]),
     /// The code given to `lua_run_cl`.

@@ -22,11 +22,24 @@ pub(crate) enum Store {
     Archive(Archive),
     /// A location's offset is the number of the pakfile's entry.
     Pakfile(Index, Pakfile),
+    /// The index has the names that are listed.
+    Generated(Index, Generator),
+}
+
+/// Files that are made by code when they are read.
+#[derive(Clone, Copy)]
+pub struct Generator {
+    /// The paths that listings show.
+    pub list: fn() -> Vec<String>,
+    /// These two take a normal path, which need not be listed.
+    pub has: fn(&str) -> bool,
+    pub make: fn(&str) -> Option<Vec<u8>>,
 }
 
 enum Place {
     Disk(PathBuf),
     Indexed(Location),
+    Generated(Generator),
 }
 
 /// A file that was found, and not yet read.
@@ -37,6 +50,14 @@ pub struct File {
 }
 
 impl Store {
+    pub fn generated(generator: Generator) -> Self {
+        let mut index = IndexBuilder::new();
+        for path in (generator.list)() {
+            index.add(&path, Location::default());
+        }
+        Self::Generated(index.finish(), generator)
+    }
+
     pub fn pakfile(pakfile: Pakfile) -> Self {
         let mut index = IndexBuilder::new();
         for (entry, number) in pakfile.entries().iter().zip(0_u64..) {
@@ -76,6 +97,7 @@ impl Layer {
     pub fn find(self: &Arc<Self>, key: Key<'_>) -> Option<File> {
         let place = match &self.store {
             Store::Folder(folder) => Place::Disk(folder.find(key.path)?),
+            Store::Generated(_, it) => (it.has)(key.path).then_some(Place::Generated(*it))?,
             Store::Archive(Archive { index, .. }) | Store::Pakfile(index, _) => {
                 Place::Indexed(index.get(key)?)
             }
@@ -90,7 +112,9 @@ impl Layer {
     pub fn children(&self, folder: &str, found: impl FnMut(&str, bool)) {
         match &self.store {
             Store::Folder(store) => store.children(folder, found),
-            Store::Archive(Archive { index, .. }) | Store::Pakfile(index, _) => {
+            Store::Archive(Archive { index, .. })
+            | Store::Pakfile(index, _)
+            | Store::Generated(index, _) => {
                 index.children(&path::prefix(folder), found);
             }
         }
@@ -99,7 +123,9 @@ impl Layer {
     pub fn walk(&self, folder: &str, files: &mut Vec<String>) {
         match &self.store {
             Store::Folder(store) => store.walk(folder, files),
-            Store::Archive(Archive { index, .. }) | Store::Pakfile(index, _) => {
+            Store::Archive(Archive { index, .. })
+            | Store::Pakfile(index, _)
+            | Store::Generated(index, _) => {
                 files.extend(
                     index
                         .under(&path::prefix(folder))
@@ -130,6 +156,7 @@ impl File {
         match &self.place {
             Place::Disk(place) => place.metadata().map_or(0, |metadata| metadata.len()),
             Place::Indexed(location) => location.total_size(),
+            Place::Generated(_) => self.read().map_or(0, |bytes| bytes.len() as u64),
         }
     }
 
@@ -140,7 +167,8 @@ impl File {
             (Place::Indexed(location), Store::Pakfile(_, pakfile)) => pakfile
                 .read(&pakfile.entries()[location.offset.get() as usize])
                 .map_err(|cause| self.damaged(cause)),
-            (Place::Indexed(_), Store::Folder(_)) => Err(Error::NotFound(self.path.clone())),
+            (Place::Generated(it), _) if let Some(made) = (it.make)(&self.path) => Ok(made.into()),
+            _ => Err(Error::NotFound(self.path.clone())),
         }
     }
 
@@ -162,7 +190,7 @@ impl File {
     pub fn damaged(&self, cause: formats::Error) -> Error {
         let file = match &self.place {
             Place::Disk(place) => place.display().to_string(),
-            Place::Indexed(_) => format!("{} in {}", self.path, self.mount().path.display()),
+            _ => format!("{} in {}", self.path, self.mount().path.display()),
         };
         Error::Damaged { file, cause }
     }

@@ -20,7 +20,7 @@ mod search;
 pub use cache::{CacheReport, refresh_cache};
 pub use error::{Error, Result};
 pub use formats::Bytes;
-pub use layer::File;
+pub use layer::{File, Generator};
 pub use mapping::read_file;
 pub use path::{matches, normalize};
 pub use plan::{Sources, plan};

@@ -6,11 +6,11 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use formats::Bytes;
 use rustc_hash::FxHashMap;
-use tier::mounts::{Mount, MountTable};
+use tier::mounts::{Mount, MountKind, MountTable, Provenance};
 
 use crate::index::Key;
 use crate::late::Late;
-use crate::layer::{File, Layer, Store};
+use crate::layer::{File, Generator, Layer, Store};
 use crate::{Error, Result, normalize, path};
 
 /// The path id of everything that the game loads.
@@ -26,6 +26,7 @@ pub struct Vfs {
     by_path: FxHashMap<OsString, Vec<Arc<Layer>>>,
     map: RwLock<Option<Arc<Layer>>>,
     late: RwLock<Arc<Late>>,
+    stand_ins: Option<Arc<Layer>>,
     failures: Vec<Error>,
 }
 
@@ -71,6 +72,19 @@ impl Vfs {
         }
         vfs.remount(table);
         vfs
+    }
+
+    /// Adds files that serve where no mount has them.
+    pub fn with_stand_ins(mut self, generator: Generator) -> Self {
+        let mount = Mount {
+            kind: MountKind::Folder,
+            path_ids: vec![GAME.into()],
+            provenance: Provenance::BuiltIn,
+            path: "the stand-ins".into(),
+        };
+        let store = Store::generated(generator);
+        self.stand_ins = Some(Arc::new(Layer { mount, store }));
+        self
     }
 
     /// Follows the table's late mounts, and returns whether its version was a new one.
@@ -158,6 +172,7 @@ impl Search<'_> {
         let map = self.vfs.map.read().unwrap_or_else(PoisonError::into_inner);
         let late = self.vfs.late();
         let layers = map.iter().chain(&self.vfs.layers).chain(late.layers());
+        let layers = layers.chain(&self.vfs.stand_ins);
         layers.filter(|layer| layer.answers_to(id)).find_map(visit)
     }
 

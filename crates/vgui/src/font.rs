@@ -4,9 +4,11 @@
 
 use std::ops::RangeInclusive;
 
-use cosmic_text::SwashContent;
+use shm_protocol::scene;
+use swash::scale::image::Content;
 
 use crate::shaping::{Face, Outline, Shaped};
+use crate::{FontFile, Style};
 
 /// Line heights in pixels. Source's limit is the same.
 const HEIGHTS: RangeInclusive<f32> = 4.0..=255.0;
@@ -22,6 +24,7 @@ const BOLD_NAMES: [&str; 5] = ["bold", "black", "heavy", "impact", "coolvetica"]
 pub struct Font {
     face: Face,
     height: u8,
+    style: Style,
 }
 
 /// One character's shape in a font: the key of a glyph cache.
@@ -48,21 +51,54 @@ impl Font {
     pub fn new(family: &str, size: f32, bold: bool) -> Self {
         let family = family.to_ascii_lowercase();
         let is_one_of = |names: &[&str]| names.iter().any(|name| family.contains(name));
-        let face = if is_one_of(&MONO_NAMES) {
+        let face = if family == "marlett" {
+            Face::Marlett
+        } else if is_one_of(&MONO_NAMES) {
             Face::Mono
         } else if bold || is_one_of(&BOLD_NAMES) {
             Face::Bold
         } else {
             Face::Sans
         };
+        Self::sized(face, size)
+    }
+
+    pub fn of_file(file: FontFile, size: f32) -> Self {
+        Self::sized(Face::File(file), size)
+    }
+
+    /// The realm and the renderer both go by this. `file` is what the description names, if it loads.
+    pub fn described(font: &scene::Font, file: Option<FontFile>) -> Self {
+        let substitute = || Self::new(&font.family, font.size, font.bold);
+        let plain = file.map_or_else(substitute, |file| Self::of_file(file, font.size));
+        let style = Style {
+            slanted: font.italic,
+            thickened: font.bold && matches!(plain.face, Face::File(_) | Face::Mono),
+            aliased: font.aliased,
+            blur: font.blur,
+            scanlines: font.scanlines,
+        };
+        Self { style, ..plain }
+    }
+
+    fn sized(face: Face, size: f32) -> Self {
         // `max` and `min`, unlike `clamp`, replace NaN.
         let height = size.round().max(*HEIGHTS.start()).min(*HEIGHTS.end()) as u8;
-        Self { face, height }
+        Self {
+            face,
+            height,
+            style: Style::default(),
+        }
     }
 
     /// The height of a line, in pixels.
     pub fn height(self) -> u32 {
         self.height.into()
+    }
+
+    /// From the top of a line to its baseline, in pixels.
+    pub fn ascent(self) -> i32 {
+        (self.face.metrics().ascent * self.em()).round() as i32
     }
 
     /// The width and height of `text` in pixels. Each `\n` starts a line.
@@ -119,6 +155,11 @@ impl Font {
     }
 }
 
+/// Whether a path is that of a font file, by its extension.
+pub fn is_font_file(path: &str) -> bool {
+    [".ttf", ".otf", ".ttc"].iter().any(|it| path.ends_with(it))
+}
+
 /// The pieces of a line that can be shaped. Tabs become spaces, and other controls are dropped.
 fn runs(mut line: &str) -> impl Iterator<Item = &str> {
     let is_break = |it: char| it.is_control() || matches!(it, '\u{2028}' | '\u{2029}');
@@ -138,19 +179,19 @@ fn runs(mut line: &str) -> impl Iterator<Item = &str> {
 impl Glyph {
     /// `None` for a glyph with no outline.
     pub fn rasterise(self) -> Option<Bitmap> {
-        let em = self.font.em();
-        let image = self.outline.rasterise(em)?;
-        let baseline = (self.font.face.metrics().ascent * em).round() as i32 - i32::from(self.rise);
+        let image = self.outline.rasterise(self.font.em(), self.font.style)?;
+        let baseline = self.font.ascent() - i32::from(self.rise);
         let place = image.placement;
         let coverage = match image.content {
-            SwashContent::Mask => image.data,
+            Content::Mask => image.data,
             _ => image.data.chunks_exact(4).map(|texel| texel[3]).collect(),
         };
-        (!coverage.is_empty()).then_some(Bitmap {
+        let bitmap = (!coverage.is_empty()).then_some(Bitmap {
             offset: [place.left, baseline - place.top],
             size: [place.width, place.height],
             coverage,
-        })
+        });
+        bitmap.map(|bitmap| self.font.style.apply(bitmap))
     }
 }
 

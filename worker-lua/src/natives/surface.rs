@@ -140,6 +140,7 @@ fn create_font(call: &mut Call<'_>) -> Outcome {
         bold,
         outline: call.is_true(5),
         shadow: call.is_true(6),
+        ..Font::default()
     });
     let faces = &mut call.host.pen.faces;
     let id = id.filter(|_| faces.len() < FONT_NAME_LIMIT);

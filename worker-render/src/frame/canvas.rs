@@ -1,13 +1,13 @@
 //! 2D drawing, in pixels or on a plane in the world: rectangles, lines, polygons and text.
 
 use glam::{Affine3A, Vec2, Vec3};
-use shm_protocol::scene::{Color, Corner, Draw, FontId, MaterialId, Rect};
+use shm_protocol::scene::{Color, Corner, Draw, Font, FontId, MaterialId, Rect};
 use wgpu::CompareFunction;
 
 use super::fill::covered;
 use super::plan::Setting;
 use super::views::{Director, Lens};
-use crate::assets::{MaterialIndex, QUAD, Shading};
+use crate::assets::{Assets, MaterialIndex, QUAD, Shading};
 use crate::gpu::programs::{Features, Program};
 use crate::gpu::state::{State, blend};
 use crate::gpu::vertex::{CANVAS_BUFFERS, CanvasVertex};
@@ -33,7 +33,25 @@ pub struct Pen {
     pub font: vgui::Font,
     pub outline: bool,
     pub shadow: bool,
+    pub additive: bool,
 }
+
+impl Pen {
+    pub fn new(font: &Font, assets: &Assets) -> Self {
+        let path = Some(&font.family).filter(|it| vgui::is_font_file(it));
+        let file = path.and_then(|path| assets.loader.content.read(path).ok());
+        let file = file.and_then(|(bytes, _in_hand)| vgui::FontFile::load(&bytes));
+        Self {
+            font: vgui::Font::described(font, file),
+            outline: font.outline,
+            shadow: font.shadow,
+            additive: font.additive,
+        }
+    }
+}
+
+/// Text, and the rectangle to which it is cut.
+type Line<'a> = (&'a str, Option<Rect>);
 
 /// How one command's shapes are drawn.
 #[derive(Clone, Copy)]
@@ -119,7 +137,17 @@ impl Director<'_> {
                 ref text,
             } => {
                 if let Some(pen) = pen(self.scene, font) {
-                    self.text(brush, pen, at, color, text);
+                    self.text(brush, pen, at, color, (text, None));
+                }
+            }
+            Draw::CutText {
+                font,
+                at,
+                color,
+                ref text,
+            } => {
+                if let Some(pen) = pen(self.scene, font) {
+                    self.text(brush, pen, at, color, (&text.0, Some(text.1)));
                 }
             }
             _ => {}
@@ -138,16 +166,27 @@ impl Director<'_> {
         Some(())
     }
 
-    fn text(&mut self, brush: &Brush, pen: Pen, at: Vec2, color: Color, text: &str) {
+    fn text(&mut self, brush: &Brush, pen: Pen, at: Vec2, color: Color, text: Line<'_>) {
         let outline = [Vec2::X, Vec2::Y, Vec2::NEG_X, Vec2::NEG_Y];
         let outline = outline.into_iter().filter(|_| pen.outline);
         for offset in outline.chain(pen.shadow.then_some(Vec2::ONE)) {
             self.glyphs(brush, pen.font, at + offset, [0, 0, 0, color[3]], text);
         }
-        self.glyphs(brush, pen.font, at, color, text);
+        let mut brush = *brush;
+        if pen.additive {
+            brush.paint.state = self.overridden(State::blended(blend::ADDITIVE));
+        }
+        self.glyphs(&brush, pen.font, at, color, text);
     }
 
-    fn glyphs(&mut self, brush: &Brush, font: vgui::Font, at: Vec2, color: Color, text: &str) {
+    fn glyphs(
+        &mut self,
+        brush: &Brush,
+        font: vgui::Font,
+        at: Vec2,
+        color: Color,
+        (text, within): Line<'_>,
+    ) {
         // A model matrix can bring anything into view.
         let margin = (self.at.state.transform).map_or(font.height() as f32 * 2.0, |_| FURTHEST);
         let (at, limit) = (at.round(), brush.setting.viewport.size.as_vec2() + margin);
@@ -157,10 +196,21 @@ impl Director<'_> {
         let pens = (font.layout(text)).map(|(x, glyph)| (at + Vec2::X * x as f32, glyph));
         let pens = pens.take_while(|(pen, _)| pen.x < limit.x);
         for (pen, glyph) in pens.filter(|(pen, _)| pen.x > -margin) {
-            if let Some(sprite) = self.glyphs.get(glyph) {
-                let corners = QUAD.map(|corner| corner * sprite.size);
-                let corners = corners.map(|at| (pen + sprite.offset + at, sprite.corner + at));
-                self.fill(brush, corners, color);
+            let Some(sprite) = self.glyphs.get(glyph) else {
+                continue;
+            };
+            let corner = pen + sprite.offset;
+            let (mut from, mut to) = (corner, corner + sprite.size);
+            if let Some(Rect { origin, size }) = within {
+                (from, to) = (from.max(origin), to.min(origin + size));
+            }
+            if from.cmplt(to).all() {
+                let corners = QUAD.map(|part| from + part * (to - from));
+                self.fill(
+                    brush,
+                    corners.map(|at| (at, at - corner + sprite.corner)),
+                    color,
+                );
             }
         }
     }

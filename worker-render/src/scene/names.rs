@@ -1,6 +1,6 @@
 //! The realm's messages, and what its ids stand for.
 
-use shm_protocol::scene::{self, FontId, Instance, InstanceId, MaterialId, ModelId, ToRender};
+use shm_protocol::scene::{FontId, Instance, InstanceId, MaterialId, ModelId, ToRender};
 
 use super::Scene;
 use crate::assets::{MaterialIndex, ModelIndex, Usage};
@@ -67,7 +67,7 @@ impl Scene {
             ToRender::Material(MaterialId(id), name) => {
                 (names.materials).set(id, assets.material(&name, Usage::Surface));
             }
-            ToRender::Font(FontId(id), font) => names.fonts.set(id, pen(&font)),
+            ToRender::Font(FontId(id), font) => names.fonts.set(id, Pen::new(&font, assets)),
             ToRender::Instances { set, remove } => self.place(&set, &remove),
             ToRender::Effects(changes) => self.effects.apply(changes, assets),
             ToRender::Environment(environment) => self.set_environment(&environment),
@@ -83,13 +83,5 @@ impl Scene {
         for &id in remove {
             self.instances.remove(id);
         }
-    }
-}
-
-fn pen(font: &scene::Font) -> Pen {
-    Pen {
-        font: vgui::Font::new(&font.family, font.size, font.bold),
-        outline: font.outline,
-        shadow: font.shadow,
     }
 }

@@ -7,7 +7,7 @@ use sdl3::event::{Event, WindowEvent};
 use sdl3::keyboard::{Keycode, Mod, Scancode};
 use sdl3::mouse::MouseButton;
 use shm_protocol::control::Report;
-use shm_protocol::input::Input;
+use shm_protocol::input::{CLIPBOARD_LIMIT, CursorShape, Input, Request, Wishes};
 use shm_protocol::observation::{Observation, Stimulus};
 use tier::keys::Key;
 
@@ -21,7 +21,7 @@ const LINES_IN_A_NOTCH: isize = 3;
 const MAX_NOTCHES: u32 = 16;
 
 pub struct Controls {
-    /// `None` without a display, where only a scenario gives events.
+    /// `None` without a display, where only a scenario or the console gives events.
     pub window: Option<Window>,
     /// A scenario's, not handled yet.
     stimuli: VecDeque<Stimulus>,
@@ -30,6 +30,18 @@ pub struct Controls {
     motion: Vec2,
     /// Whether the last key was the console's own, whose character is not to be typed.
     skips_text: bool,
+    /// A realm that does not answer is not granted its wishes.
+    pub is_realm_late: bool,
+    wishes: Wishes,
+    /// In pixels, and whether the realm has yet to hear of it.
+    cursor: Vec2,
+    has_cursor_moved: bool,
+    /// Whether the desktop's cursor is ours to move.
+    shows_cursor: bool,
+    was_captured: bool,
+    was_console_open: bool,
+    /// Stands in for the desktop's, without a display.
+    clipboard: String,
 }
 
 impl Controls {
@@ -40,6 +52,14 @@ impl Controls {
             held: BTreeSet::new(),
             motion: Vec2::ZERO,
             skips_text: false,
+            is_realm_late: false,
+            wishes: Wishes::default(),
+            cursor: Vec2::ZERO,
+            has_cursor_moved: false,
+            shows_cursor: false,
+            was_captured: false,
+            was_console_open: false,
+            clipboard: String::new(),
         }
     }
 
@@ -51,9 +71,91 @@ impl Controls {
         let Some(stimulus) = self.stimuli.pop_front() else {
             return self.window.as_mut()?.next_event();
         };
-        let event = stimulus::event(&stimulus);
+        let event = stimulus::event(&stimulus, self.cursor, self.density());
         runtime::observe(|| Observation::Stimulus(stimulus, console.is_open));
         Some(event)
+    }
+
+    pub fn forget_wishes(&mut self) {
+        (self.wishes, self.was_console_open) = (Wishes::default(), false);
+    }
+
+    fn wishes(&self) -> Wishes {
+        Some(self.wishes)
+            .filter(|_| !self.is_realm_late)
+            .unwrap_or_default()
+    }
+
+    /// Does what the realm's panels ask. Returns whether the console has opened.
+    pub fn grant(&mut self, request: &Request, console: &mut Console) -> bool {
+        match *request {
+            Request::Wishes(wishes) => self.wishes = wishes,
+            Request::Warp(to) if to.is_finite() => {
+                (self.cursor, self.has_cursor_moved) = (to, false);
+                if let Some(window) = self.window.as_ref().filter(|_| self.shows_cursor) {
+                    self.cursor = to.clamp(Vec2::ZERO, glam::UVec2::from(window.size()).as_vec2());
+                    window.warp_cursor(self.cursor);
+                }
+            }
+            Request::Copy(ref text) if text.len() <= CLIPBOARD_LIMIT => match &self.window {
+                Some(window) if window.has_focus() => window.set_clipboard(text),
+                Some(_) => {}
+                None => self.clipboard.clone_from(text),
+            },
+            Request::OpenConsole => return !std::mem::replace(&mut console.is_open, true),
+            Request::Warp(_) | Request::Copy(_) => {}
+        }
+        false
+    }
+
+    fn clipboard(&self) -> String {
+        let mut text =
+            (self.window.as_ref()).map_or_else(|| self.clipboard.clone(), Window::clipboard);
+        text.truncate(text.floor_char_boundary(CLIPBOARD_LIMIT));
+        text
+    }
+
+    fn density(&self) -> f32 {
+        self.window.as_ref().map_or(1.0, Window::pixel_density)
+    }
+
+    /// A scenario's events carry no modifiers.
+    fn holds(&self, modifiers: Mod, wanted: Mod, keys: [Scancode; 2]) -> bool {
+        let mut keys = keys.into_iter().filter_map(keymap::key);
+        modifiers.intersects(wanted) || keys.any(|key| self.held.contains(&key))
+    }
+
+    fn holds_shift(&self, modifiers: Mod) -> bool {
+        self.holds(
+            modifiers,
+            Mod::LSHIFTMOD | Mod::RSHIFTMOD,
+            [Scancode::LShift, Scancode::RShift],
+        )
+    }
+
+    fn pastes(&self, key: Scancode, label: Option<Keycode>, modifiers: Mod) -> bool {
+        let control = self.holds(
+            modifiers,
+            Mod::LCTRLMOD | Mod::RCTRLMOD,
+            [Scancode::LCtrl, Scancode::RCtrl],
+        );
+        let is_v = key == Scancode::V || label == Some(Keycode::V);
+        control && is_v || key == Scancode::Insert && self.holds_shift(modifiers)
+    }
+
+    /// Whether one of the console's keys goes to the panels. Shift and Escape never does.
+    fn is_for_panels(&self, key: Scancode, modifiers: Mod) -> bool {
+        let wishes = self.wishes();
+        match key {
+            Scancode::Grave => wishes.caret.is_some(),
+            _ => (wishes.keyboard || wishes.cursor.is_some()) && !self.holds_shift(modifiers),
+        }
+    }
+
+    fn send_cursor(&mut self, realm: &mut Realm) {
+        if std::mem::take(&mut self.has_cursor_moved) {
+            realm.send(&Input::Cursor(self.cursor));
+        }
     }
 
     fn has_focus(&self) -> bool {
@@ -80,15 +182,18 @@ impl Controls {
             self.follow(console, loading, realm);
         }
         self.follow(console, loading, realm);
-        if self.motion != Vec2::ZERO && realm.backlog() == 0 {
-            realm.send(&Input::Mouse(std::mem::take(&mut self.motion)));
+        if realm.backlog() == 0 {
+            self.send_cursor(realm);
+            if self.motion != Vec2::ZERO {
+                realm.send(&Input::Mouse(std::mem::take(&mut self.motion)));
+            }
         }
         changed
     }
 
     /// Returns whether the loading screen took the event.
     fn offer(&self, event: &Event, loading: &mut LoadingScreen, changed: &mut bool) -> bool {
-        let density = self.window.as_ref().map_or(1.0, Window::pixel_density);
+        let density = self.density();
         let cancels = match *event {
             Event::MouseMotion { x, y, .. } => {
                 *changed |= loading.point_at(Vec2::new(x, y) * density);
@@ -116,9 +221,25 @@ impl Controls {
     /// Gives the devices to the game or takes them away.
     fn follow(&mut self, console: &Console, loading: &LoadingScreen, realm: &mut Realm) {
         let is_playing = !console.is_open && !loading.is_up() && self.has_focus();
+        let wishes = Some(self.wishes())
+            .filter(|_| is_playing)
+            .unwrap_or_default();
+        self.shows_cursor = wishes.cursor.is_some();
         if let Some(window) = &mut self.window {
-            window.accept_text(console.is_open);
-            window.capture_mouse(is_playing);
+            window.accept_text(console.is_open || wishes.caret.is_some());
+            wishes
+                .caret
+                .into_iter()
+                .for_each(|it| window.place_caret(it));
+            window.capture_mouse(is_playing && !self.shows_cursor);
+            window.shape_cursor(wishes.cursor.unwrap_or(CursorShape::Arrow));
+            if self.shows_cursor && self.was_captured {
+                window.warp_cursor(self.cursor);
+            }
+            self.was_captured = is_playing && !self.shows_cursor;
+        }
+        if std::mem::replace(&mut self.was_console_open, console.is_open) != console.is_open {
+            realm.send(&Input::Console(console.is_open));
         }
         if console.is_open && !self.held.is_empty() {
             self.release_all(realm);
@@ -141,9 +262,10 @@ impl Controls {
             } => self.release_all(realm),
             Event::KeyDown {
                 scancode: Some(scancode @ (Scancode::Grave | Scancode::Escape)),
+                keymod,
                 repeat,
                 ..
-            } => {
+            } if console.is_open || !self.is_for_panels(scancode, keymod) => {
                 console.is_open ^= !repeat;
                 self.skips_text = scancode == Scancode::Grave;
             }
@@ -163,10 +285,34 @@ impl Controls {
     }
 
     fn play(&mut self, event: &Event, realm: &mut Realm) {
+        let wishes = self.wishes();
         let (key, down) = match *event {
             Event::KeyDown {
-                scancode, repeat, ..
-            } => (scancode.filter(|_| !repeat).and_then(keymap::key), true),
+                scancode: Some(scancode),
+                keycode,
+                keymod,
+                repeat,
+                ..
+            } => {
+                let (key, has_room) = (keymap::key(scancode), realm.backlog() == 0);
+                if wishes.caret.is_some() && has_room && self.pastes(scancode, keycode, keymod) {
+                    realm.send(&Input::Paste(self.clipboard()));
+                }
+                if let Some(key) = key.filter(|_| repeat && wishes.keyboard && has_room) {
+                    realm.send(&Input::Repeat(key));
+                }
+                (key.filter(|_| !repeat), true)
+            }
+            Event::TextInput { ref text, .. } if !self.skips_text => {
+                return realm.send(&Input::Text(text.clone()));
+            }
+            Event::TextEditing { ref text, .. } => {
+                return realm.send(&Input::Composing(text.clone()));
+            }
+            Event::MouseMotion { x, y, .. } if wishes.cursor.is_some() => {
+                return (self.cursor, self.has_cursor_moved) =
+                    (Vec2::new(x, y) * self.density(), true);
+            }
             Event::KeyUp { scancode, .. } => (scancode.and_then(keymap::key), false),
             Event::MouseButtonDown { mouse_btn, .. } => (keymap::button(mouse_btn), true),
             Event::MouseButtonUp { mouse_btn, .. } => (keymap::button(mouse_btn), false),
@@ -182,6 +328,7 @@ impl Controls {
             }
             _ => return,
         };
+        self.skips_text = false;
         self.edge(key, down, realm);
     }
 
@@ -191,6 +338,7 @@ impl Controls {
             false => self.held.remove(key),
         };
         if let Some(key) = key.filter(changes) {
+            self.send_cursor(realm);
             realm.send(&Input::Key(key, down));
             runtime::report(Report::Key(key, down));
         }
@@ -225,12 +373,9 @@ impl Controls {
 
     fn press(&self, console: &mut Console, key: Scancode, label: Option<Keycode>, held: Mod) {
         let control = held.intersects(Mod::LCTRLMOD | Mod::RCTRLMOD);
-        let shift = held.intersects(Mod::LSHIFTMOD | Mod::RSHIFTMOD);
-        let is_v = key == Scancode::V || label == Some(Keycode::V);
         match key {
-            _ if control && is_v || shift && key == Scancode::Insert => {
-                let text = self.window.as_ref().map(Window::clipboard);
-                console.editor.apply(Edit::Insert(text.unwrap_or_default()));
+            _ if self.pastes(key, label, held) => {
+                console.editor.apply(Edit::Insert(self.clipboard()))
             }
             Scancode::Return | Scancode::KpEnter => {
                 if let Some(line) = console.submit() {

@@ -57,6 +57,7 @@ impl Mail {
         }
         let (instances, text) = match message {
             ToRender::Frame(frame) => return (self.frame, self.redraw) = (Some(frame), true),
+            ToRender::Desktop(_) => return,
             ToRender::Reset { ref map } => {
                 // All that came before is about to be forgotten.
                 self.messages.clear();

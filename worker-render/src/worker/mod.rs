@@ -92,7 +92,7 @@ struct Desk<'a> {
     worker: Worker,
     realm: Realm,
     mailbox: &'a Mailbox,
-    controls: Option<Controls>,
+    controls: Controls,
     console: Console,
     loading: LoadingScreen,
     notices: Notices,
@@ -122,7 +122,7 @@ impl<'a> Desk<'a> {
             worker,
             realm: Peer::new(Route::Render),
             mailbox,
-            controls: (window.is_some() || runtime::is_observed()).then(|| Controls::new(window)),
+            controls: Controls::new(window),
             must_draw: false,
             console,
             loading: LoadingScreen::default(),
@@ -149,6 +149,7 @@ impl<'a> Desk<'a> {
                     Event::Attach(link) => {
                         self.realm.attach(link)?;
                         self.mailbox.replies().clear();
+                        self.controls.forget_wishes();
                     }
                     Event::Screenshot(file) => self.screenshots.push(file),
                     Event::Order(Order::Quit) => return Ok(()),
@@ -167,7 +168,8 @@ impl<'a> Desk<'a> {
             let is_full = self.mailbox.is_full();
             self.forward(is_full);
             while self.worker.is_in_lockstep() && is_drawing() && !self.mailbox.await_rest(PULSE) {}
-            let is_urgent = self.controls.is_some()
+            let is_urgent = self.controls.window.is_some()
+                || runtime::is_observed()
                 || is_full
                 || self.realm.backlog() > 0
                 || self.last_read.is_some_and(|it| it.elapsed() < PATIENCE);
@@ -189,9 +191,7 @@ impl<'a> Desk<'a> {
             Order::Completions(names) => self.console.editor.learn(names),
             Order::ToggleConsole => self.console.is_open ^= true,
             Order::Probe(Probe::Draw) => self.must_draw = true,
-            Order::Probe(Probe::Input(stimulus)) if let Some(controls) = &mut self.controls => {
-                controls.stimulate(stimulus);
-            }
+            Order::Probe(Probe::Input(stimulus)) => self.controls.stimulate(stimulus),
             Order::LoseDevice => self.mailbox.post(|mail| mail.loses_device = true),
             Order::DumpTextures(wanted) => {
                 let cache = self.worker.setup.confinement.cache.as_ref();
@@ -208,20 +208,16 @@ impl<'a> Desk<'a> {
     fn send_input(&mut self) {
         let is_keyframe = self.realm.keyframe_due(self.worker.clock.now());
         if is_keyframe {
-            match &mut self.controls {
-                Some(controls) => controls.release_all(&mut self.realm),
-                None => self.realm.send(&Input::ReleaseAll),
-            }
+            self.controls.release_all(&mut self.realm);
         }
-        if let Some(controls) = &mut self.controls {
-            if let Some(window) = &mut controls.window {
-                window.set_fullscreen(self.worker.setup.convars.is_on("mat_fullscreen"));
-            }
-            self.overlay_changed |=
-                controls.pump(&mut self.console, &mut self.loading, &mut self.realm);
+        if let Some(window) = &mut self.controls.window {
+            window.set_fullscreen(self.worker.setup.convars.is_on("mat_fullscreen"));
         }
+        self.controls.is_realm_late = self.feed == Feed::Late;
+        self.overlay_changed |=
+            (self.controls).pump(&mut self.console, &mut self.loading, &mut self.realm);
         let setup = &self.worker.setup;
-        let window = self.controls.as_ref().and_then(|it| it.window.as_ref());
+        let window = self.controls.window.as_ref();
         let display = Display {
             size: window.map_or(setup.size, Window::size),
             scale: window.map_or(1.0, Window::scale),
@@ -248,6 +244,11 @@ impl<'a> Desk<'a> {
         } else {
             self.realm.receive()
         };
+        for message in &messages {
+            if let ToRender::Desktop(request) = message {
+                self.overlay_changed |= self.controls.grant(request, &mut self.console);
+            }
+        }
         if messages
             .iter()
             .any(|it| matches!(it, ToRender::Read { .. }))

@@ -1,5 +1,6 @@
 //! A scenario's input, as the events that a window would give.
 
+use glam::Vec2;
 use sdl3::event::Event;
 use sdl3::keyboard::Mod;
 use sdl3::mouse::{MouseButton, MouseState, MouseWheelDirection};
@@ -14,14 +15,19 @@ const BUTTONS: [MouseButton; 5] = {
 };
 
 #[rustfmt::skip]
-pub fn event(stimulus: &Stimulus) -> Event {
+pub fn event(stimulus: &Stimulus, cursor: Vec2, density: f32) -> Event {
     let (timestamp, window_id, which, x, y) = (0, 0, 0, 0.0, 0.0);
     match *stimulus {
         Stimulus::Key(key, down) => edge(key, down),
         Stimulus::Text(ref text) => Event::TextInput { timestamp, window_id, text: text.clone() },
         Stimulus::Mouse(by) => {
             let mousestate = MouseState::from_sdl_state(0);
+            let Vec2 { x, y } = (cursor + by) / density;
             Event::MouseMotion { timestamp, window_id, which, mousestate, x, y, xrel: by.x, yrel: by.y }
+        }
+        Stimulus::Cursor(to) => {
+            let mousestate = MouseState::from_sdl_state(0);
+            Event::MouseMotion { timestamp, window_id, which, mousestate, x: to.x / density, y: to.y / density, xrel: x, yrel: y }
         }
         Stimulus::Wheel(notches) => Event::MouseWheel {
             timestamp, window_id, which, x, y: notches as f32, direction: MouseWheelDirection::Normal,

@@ -1,8 +1,12 @@
 //! The SDL window: its surface, its events, and who has the mouse and the keyboard.
 
 use anyhow::{Context, Result};
+use glam::Vec2;
 use sdl3::event::Event;
+use sdl3::mouse::{Cursor, SystemCursor};
 use sdl3::video::WindowFlags;
+use shm_protocol::input::CursorShape;
+use shm_protocol::scene::Rect;
 
 pub struct Window {
     window: sdl3::video::Window,
@@ -11,6 +15,9 @@ pub struct Window {
     sdl: sdl3::Sdl,
     /// What was last asked for. The window manager has the final word.
     wants_fullscreen: bool,
+    /// SDL shows a cursor only while it is alive.
+    cursor: (CursorShape, Option<Cursor>),
+    caret: Option<Rect>,
 }
 
 impl Window {
@@ -18,6 +25,8 @@ impl Window {
         // Signals are the broker's business.
         sdl3::hint::set("SDL_NO_SIGNAL_HANDLERS", "1");
         sdl3::hint::set("SDL_APP_NAME", "Source RS");
+        // Text entries show what an input method has so far. It shows its own candidates.
+        sdl3::hint::set("SDL_IME_IMPLEMENTED_UI", "composition");
         let sdl = sdl3::init().context("starting SDL")?;
         let video = (sdl.video()).context("opening the display; without one, use --headless")?;
         let window = (video.window("Source RS", width, height))
@@ -32,6 +41,8 @@ impl Window {
             events: sdl.event_pump()?,
             sdl,
             wants_fullscreen: false,
+            cursor: (CursorShape::Arrow, None),
+            caret: None,
         })
     }
 
@@ -80,6 +91,51 @@ impl Window {
 
     pub fn clipboard(&self) -> String {
         self.video.clipboard().clipboard_text().unwrap_or_default()
+    }
+
+    pub fn set_clipboard(&self, text: &str) {
+        if let Err(error) = (self.video.clipboard()).set_clipboard_text(&text.replace('\0', "")) {
+            tracing::warn!("the text cannot be copied: {error}");
+        }
+    }
+
+    pub fn shape_cursor(&mut self, shape: CursorShape) {
+        if shape == self.cursor.0 {
+            return;
+        }
+        let cursor = Cursor::from_system(match shape {
+            CursorShape::Arrow | CursorShape::Blank => SystemCursor::Arrow,
+            CursorShape::Beam => SystemCursor::IBeam,
+            CursorShape::Hourglass => SystemCursor::Wait,
+            CursorShape::WaitArrow => SystemCursor::WaitArrow,
+            CursorShape::Crosshair => SystemCursor::Crosshair,
+            CursorShape::SizeNwSe => SystemCursor::SizeNWSE,
+            CursorShape::SizeNeSw => SystemCursor::SizeNESW,
+            CursorShape::SizeWe => SystemCursor::SizeWE,
+            CursorShape::SizeNs => SystemCursor::SizeNS,
+            CursorShape::SizeAll => SystemCursor::SizeAll,
+            CursorShape::No => SystemCursor::No,
+            CursorShape::Hand => SystemCursor::Hand,
+        });
+        cursor.iter().for_each(Cursor::set);
+        self.cursor = (shape, cursor.ok());
+        self.sdl.mouse().show_cursor(shape != CursorShape::Blank);
+    }
+
+    /// Takes pixels.
+    pub fn warp_cursor(&self, to: Vec2) {
+        let to = to / self.pixel_density();
+        (self.sdl.mouse()).warp_mouse_in_window(&self.window, to.x, to.y);
+    }
+
+    /// An input method shows its candidates beside this.
+    pub fn place_caret(&mut self, caret: Rect) {
+        if self.caret.replace(caret) != Some(caret) {
+            let [origin, size] = [caret.origin, caret.size].map(|it| it / self.pixel_density());
+            let (origin, size) = (origin.as_i16vec2().as_ivec2(), size.as_u16vec2().as_uvec2());
+            let area = sdl3::rect::Rect::new(origin.x, origin.y, size.x, size.y);
+            self.video.text_input().set_rect(&self.window, area, 0);
+        }
     }
 
     pub fn capture_mouse(&self, captured: bool) {

@@ -103,9 +103,7 @@ fn font(id: u32, size: f32) -> ToRender {
     let font = Font {
         family: "Arial".into(),
         size,
-        bold: false,
-        outline: false,
-        shadow: false,
+        ..Font::default()
     };
     ToRender::Font(FontId(id), font)
 }
