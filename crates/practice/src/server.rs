@@ -4,6 +4,7 @@
 //! [`serve`] give it both.
 
 mod admission;
+mod any_class;
 mod bots;
 mod cast;
 mod classes;
@@ -17,6 +18,7 @@ mod level;
 mod player;
 mod props;
 mod queries;
+mod sandbox;
 mod scenery;
 mod scripting;
 mod signon;
@@ -57,10 +59,10 @@ const MAX_BOTS: u32 = 127;
 const MAX_THINGS: u32 = 8000;
 
 pub struct Server {
-    vfs: Vfs,
+    vfs: Rc<Vfs>,
     scene: PracticeScene,
     seed: u64,
-    blueprints: Blueprints,
+    blueprints: Rc<Blueprints>,
     offer: Rc<Offer>,
     level: Level,
     clients: BTreeMap<SocketAddr, Client>,
@@ -86,7 +88,7 @@ impl Server {
             scene.props.saturating_add(scene.constraints) <= MAX_THINGS,
             "the practice server has room for {MAX_THINGS} props and constraints together"
         );
-        let blueprints = Blueprints::new()?;
+        let (vfs, blueprints) = (Rc::new(vfs), Rc::new(Blueprints::new()?));
         let mut server = Self {
             offer: Rc::default(),
             level: Level::load(&vfs, scene, &blueprints, seed, 1)?,
@@ -141,6 +143,7 @@ impl Server {
     /// Runs the ticks that are due, and sends what there is to send.
     pub fn advance(&mut self, now: Duration, mut send: impl FnMut(SocketAddr, &[u8])) {
         let ticked = self.run_ticks(now);
+        self.deliver_letters();
         if ticked {
             self.testify();
         }

@@ -11,6 +11,7 @@ use crate::content::{BALL, BARREL, BOT_MODEL, CRATE, FOOTSTEP_SOUNDS, PropModel}
 const PROP_RADIUS: f32 = 24.0;
 
 pub(super) struct Model {
+    pub path: &'static str,
     pub index: u16,
     pub hull: Bounds,
 }
@@ -26,6 +27,7 @@ impl Cast {
         let model = |model: PropModel| {
             let corner = Vec3::new(PROP_RADIUS, PROP_RADIUS, model.half_height);
             Ok(Model {
+                path: model.path,
                 index: tables.model(model.path)?,
                 hull: Bounds::new(-corner, corner),
             })

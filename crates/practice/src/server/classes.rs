@@ -7,6 +7,7 @@ use protocol::Tick;
 use protocol::entity::{Entity, Prop, Value};
 use protocol::send_table::{Class, Classes};
 
+use super::any_class::Blueprint;
 use super::{BUILD, DIALECT};
 
 const BASE: &str = "DT_BaseEntity";
@@ -47,14 +48,6 @@ blueprint!(Thing {
     render_mode: BASE, "m_nRenderMode";
 });
 
-blueprint!(Rope {
-    start: ROPE, "m_hStartPoint";
-    end: ROPE, "m_hEndPoint";
-    start_offset: ROPE, "StartOffset";
-    end_offset: ROPE, "EndOffset";
-    length: ROPE, "m_RopeLength";
-});
-
 blueprint!(Player {
     model: BASE, "m_nModelIndex";
     color: BASE, "m_clrRender";
@@ -88,10 +81,10 @@ pub(super) struct Blueprints {
     /// Doors and other parts of a map that are entities.
     pub brush: Thing,
     pub prop: Thing,
-    /// Of `prop`'s class.
-    pub awake: Prop,
-    pub rope: Rope,
+    pub rope: Entity,
     pub player: Player,
+    /// Of every class, the above included.
+    pub all: Vec<Blueprint>,
 }
 
 impl Blueprints {
@@ -99,34 +92,29 @@ impl Blueprints {
         let classes = BUILD.classes()?;
         let mut prop = Draft::animated(&classes, "CPhysicsProp")?;
         prop.set(BASE, "movetype", MOVE_TYPE_PHYSICS)?;
-        Ok(Self {
+        let mut blueprints = Self {
             world: Thing::new(Draft::entity(&classes, "CWorld")?)?,
             brush: Thing::new(Draft::entity(&classes, "CBaseEntity")?)?,
-            awake: prop.prop("DT_PhysicsProp", "m_bAwake")?,
             prop: Thing::new(prop)?,
-            rope: Rope::new(Draft::rope(&classes)?)?,
+            rope: Draft::rope(&classes)?.baseline,
             player: Player::new(Draft::player(&classes)?)?,
             classes,
-        })
+            all: Vec::new(),
+        };
+        blueprints.all = Blueprint::all(&blueprints.classes, &blueprints.baselines())?;
+        Ok(blueprints)
     }
 
+    /// Those of the classes that a scene is made of before anyone acts in it.
     pub fn baselines(&self) -> [&Entity; 5] {
         let things = [&self.prop, &self.brush, &self.world].map(|thing| &thing.baseline);
         [
             things[0],
             things[1],
             things[2],
-            &self.rope.baseline,
+            &self.rope,
             &self.player.baseline,
         ]
-    }
-
-    /// Every entity here began as a copy of one of the baselines.
-    pub fn baseline_of(&self, entity: &Entity) -> &Entity {
-        let mut baselines = self.baselines().into_iter();
-        baselines
-            .find(|baseline| baseline.class() == entity.class())
-            .expect("a class with a baseline")
     }
 }
 
@@ -160,15 +148,15 @@ pub(super) fn wire_time(tick: Tick, index: usize) -> Value<'static> {
 }
 
 /// A baseline in the making.
-struct Draft<'a> {
+pub(super) struct Draft<'a> {
     classes: &'a Classes,
     class: &'a Class,
-    baseline: Entity,
+    pub baseline: Entity,
 }
 
 impl<'a> Draft<'a> {
     /// All zeros, but for handles, where zero would mean the world.
-    fn new(classes: &'a Classes, name: &str) -> Result<Self> {
+    pub fn new(classes: &'a Classes, name: &str) -> Result<Self> {
         let class = classes
             .named(name)
             .with_context(|| format!("there is no class {name}"))?;
@@ -196,13 +184,13 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    fn entity(classes: &'a Classes, name: &str) -> Result<Self> {
+    pub fn entity(classes: &'a Classes, name: &str) -> Result<Self> {
         let mut draft = Self::new(classes, name)?;
         draft.set(BASE, "m_clrRender", WHITE)?;
         Ok(draft)
     }
 
-    fn animated(classes: &'a Classes, name: &str) -> Result<Self> {
+    pub fn animated(classes: &'a Classes, name: &str) -> Result<Self> {
         let mut draft = Self::entity(classes, name)?;
         draft.set(ANIMATING, "m_flModelScale", Value::Float(1.0))?;
         Ok(draft)

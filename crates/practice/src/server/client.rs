@@ -1,6 +1,6 @@
 //! One connected client: what its messages do, and the packets that go to it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -26,10 +26,13 @@ const IDLE_INTERVAL: Duration = Duration::from_millis(200);
 /// Unconfirmed reliable bytes at which a client is dropped.
 const MAX_BACKLOG: usize = 4 << 20;
 const NAME_BYTES: usize = 31;
+/// The settings of one client that are kept.
+const MAX_USERINFO: usize = 4096;
 
 pub(super) struct Client {
     pub slot: usize,
     pub name: String,
+    pub userinfo: BTreeMap<String, String>,
     pub challenge: u32,
     pub steam_id: u64,
     pub ticket: Vec<u8>,
@@ -69,6 +72,7 @@ impl Client {
         Self {
             slot,
             name: tidy_name(&connect.name),
+            userinfo: BTreeMap::new(),
             challenge: connect.server_challenge,
             steam_id: connect.steam_id,
             ticket: connect.ticket,
@@ -155,6 +159,13 @@ impl Client {
                 self.answer_file_request(transfer_id, &request, level);
             }
             (ClientMessage::SetConVars { values }, _) => {
+                for (name, value) in &values {
+                    let name = name.to_ascii_lowercase();
+                    if self.userinfo.len() < MAX_USERINFO || self.userinfo.contains_key(&name) {
+                        level.set_userinfo(self.slot, &name, value);
+                        self.userinfo.insert(name, value.clone());
+                    }
+                }
                 if let Some((_, name)) = values.iter().rfind(|(convar, _)| convar == "name") {
                     self.name = tidy_name(name);
                     level.rename_player(self.slot, &self.info());

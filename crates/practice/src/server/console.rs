@@ -65,7 +65,10 @@ impl Server {
                 );
                 self.change_level(rest)?;
             }
-            _ => bail!("Unknown command: {name}"),
+            _ => {
+                let is_known = self.level.sandbox_command(slot, name, rest)?;
+                ensure!(is_known, "Unknown command: {name}");
+            }
         }
         Ok(None)
     }

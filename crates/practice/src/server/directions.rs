@@ -32,7 +32,7 @@ impl Server {
     pub(super) fn follow(&mut self, direction: Direction) -> Result<()> {
         match direction {
             Direction::Hold => self.level.hold(),
-            Direction::Release(age) => self.level.release(age, self.tick, &self.blueprints),
+            Direction::Release(age) => self.level.release(age, self.tick),
             Direction::Spawn {
                 id,
                 model,
@@ -44,7 +44,7 @@ impl Server {
                 self.directions.things.insert(id, thing);
             }
             Direction::Remove(id) => {
-                *self.level.entity_mut(self.thing(&id)?) = None;
+                self.level.remove_entity(self.thing(&id)?);
                 self.directions.things.remove(&id);
             }
             Direction::Set { id, prop, value } => self.set_prop(&id, &prop, &value)?,
@@ -102,6 +102,9 @@ impl Server {
             (held, _) => bail!("{name} holds {held:?}, which {numbers:?} cannot replace"),
         };
         entity.set(prop, value);
+        if ["m_vecOrigin", "m_angRotation"].contains(&name) {
+            self.level.follow_entity(index);
+        }
         Ok(())
     }
 

@@ -1,6 +1,8 @@
 //! The level in play: a map and everything in it, tick by tick.
 
-use anyhow::{Context, Result, ensure};
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
 use collision::movement::{Command, Settings};
 use collision::{SpawnPoint, World};
 use fastrand::Rng;
@@ -20,13 +22,14 @@ use super::cast::Cast;
 use super::classes::{Blueprints, wire_color};
 use super::player::Player;
 use super::props::{self, Floor, Mover};
+use super::sandbox::Sandbox;
 use super::tables::Tables;
 use super::{DIALECT, HUMAN_SLOTS, TICK_SECONDS, scenery};
 
 /// Whoever falls below this has left the map.
-const ABYSS: f32 = -16_000.0;
+pub(super) const ABYSS: f32 = -16_000.0;
 const CHANNEL_BODY: u8 = 4;
-const SERIALS: u16 = 1 << 10;
+pub(super) const SERIALS: u16 = 1 << 10;
 /// How far in front of the first spawn point a thing appears, if it is given no place.
 const IN_FRONT: Vec3 = Vec3::new(160.0, 0.0, 32.0);
 /// Sounds that one tick can hold.
@@ -43,8 +46,9 @@ pub(super) struct Level {
     pause: u32,
     /// The entities of those who left, by slot. They go at the next tick, for everyone at once.
     departed: Vec<(usize, Entity)>,
-    last_serial: u16,
-    world: World,
+    pub last_serial: u16,
+    pub world: World,
+    pub sandbox: Sandbox,
     spawns: Vec<SpawnPoint>,
     cast: Cast,
     /// By slot.
@@ -54,15 +58,15 @@ pub(super) struct Level {
     bots: Vec<Bot>,
     movers: Vec<Mover>,
     /// By index. The players' places stay empty, since each client sees them differently.
-    entities: Vec<Option<Entity>>,
+    pub entities: Vec<Option<Entity>>,
     random: Rng,
 }
 
 impl Level {
     pub fn load(
-        vfs: &Vfs,
+        vfs: &Rc<Vfs>,
         scene: &PracticeScene,
-        blueprints: &Blueprints,
+        blueprints: &Rc<Blueprints>,
         seed: u64,
         spawn_count: i32,
     ) -> Result<Self> {
@@ -99,6 +103,7 @@ impl Level {
             last_serial: 0,
             spawns: collision::spawn_points(&map, &world),
             world,
+            sandbox: Sandbox::new(vfs, blueprints, slots),
             cast,
             players: (0..slots).map(|_| None).collect(),
             newcomer,
@@ -107,11 +112,11 @@ impl Level {
             entities,
             random: Rng::with_seed(seed),
         };
-        level.populate(scene, blueprints);
+        level.populate(scene, blueprints)?;
         Ok(level)
     }
 
-    fn populate(&mut self, scene: &PracticeScene, blueprints: &Blueprints) {
+    fn populate(&mut self, scene: &PracticeScene, blueprints: &Blueprints) -> Result<()> {
         let mut floor = Floor::new(&self.world, &self.spawns);
         let hull = Settings::SANDBOX.standing_hull;
         let homes: Vec<_> = (0..scene.bots)
@@ -126,12 +131,16 @@ impl Level {
                 .prop
                 .make(prop.model, prop.origin, Vec3::Y * prop.yaw)
         };
-        let ropes = props::ropes(scene.constraints, &props, first, blueprints);
-        self.entities
-            .extend(props.iter().map(make).chain(ropes).map(Some));
+        self.entities.extend(props.iter().map(make).map(Some));
+        for (prop, index) in props.iter().zip(first..) {
+            self.embody(index, prop.path, prop.origin, Vec3::Y * prop.yaw);
+            self.lend(index);
+        }
+        props::tie(scene.constraints, &props, first, self)?;
         for (home, number) in homes.into_iter().zip(1..) {
             self.add_bot(number, home, blueprints);
         }
+        Ok(())
     }
 
     fn add_bot(&mut self, number: u8, home: Vec3, blueprints: &Blueprints) {
@@ -169,6 +178,7 @@ impl Level {
     }
 
     pub fn remove_player(&mut self, slot: usize) {
+        self.forget_builder(slot);
         if let Some(player) = self.players[slot].take() {
             self.departed.push((slot, player.public));
             self.tables.set_player(slot, None);
@@ -187,6 +197,7 @@ impl Level {
         if let Some(command) = self.player_mut(slot).map(|player| player.take(command)) {
             self.move_player(slot, &command);
         }
+        self.build(slot, command);
     }
 
     fn move_player(&mut self, slot: usize, command: &Command) {
@@ -215,8 +226,9 @@ impl Level {
         self.departed.clear();
         match self.pause.checked_sub(1) {
             Some(left) => self.pause = left,
-            None => self.move_bots_and_props(tick, blueprints),
+            None => self.move_bots_and_props(tick),
         }
+        self.tend_corpses();
         for (slot, player) in self.players.iter_mut().enumerate() {
             if let Some(player) = player {
                 player.network(tick, slot + 1, &blueprints.player);
@@ -224,7 +236,7 @@ impl Level {
         }
     }
 
-    fn move_bots_and_props(&mut self, tick: Tick, blueprints: &Blueprints) {
+    fn move_bots_and_props(&mut self, tick: Tick) {
         self.age = self.age.wrapping_add(1);
         for number in 0..self.bots.len() {
             let bot = &mut self.bots[number];
@@ -233,9 +245,10 @@ impl Level {
                 self.move_player(slot, &command);
             }
         }
-        for mover in &self.movers {
-            mover.advance(self.age, tick, &mut self.entities, blueprints);
+        for number in 0..self.movers.len() {
+            self.movers[number].play(self);
         }
+        self.simulate_things(tick);
     }
 
     /// Bots and props stand still until [`Self::release`].
@@ -244,10 +257,10 @@ impl Level {
     }
 
     /// They move again, having moved for `age` ticks; or, if that is negative, so much later.
-    pub fn release(&mut self, age: i32, tick: Tick, blueprints: &Blueprints) {
+    pub fn release(&mut self, age: i32, tick: Tick) {
         self.pause = age.min(0).unsigned_abs();
         for _ in 0..age {
-            self.move_bots_and_props(tick, blueprints);
+            self.move_bots_and_props(tick);
             runtime::beat();
         }
         self.sounds.clear();
@@ -258,7 +271,7 @@ impl Level {
         players.map(|player| player.state.origin)
     }
 
-    /// Adds a prop, and returns its index.
+    /// Adds a prop, which sleeps until it is touched, and returns its index.
     pub fn spawn(
         &mut self,
         model: &str,
@@ -266,22 +279,14 @@ impl Level {
         angles: Vec3,
         blueprints: &Blueprints,
     ) -> Result<usize> {
-        let mut places = self.players.len() + 1..self.entities.len();
-        let free = places.find(|&index| self.entities[index].is_none());
-        let index = free.unwrap_or(self.entities.len());
-        ensure!(
-            index < DIALECT.max_entities() - 1,
-            "there is no room for another entity"
-        );
         let spawn = self.spawns[0];
         let in_front = spawn.origin + IN_FRONT.rotate_z(spawn.angles.y.to_radians());
-        let model = self.tables.model(model)?;
-        let mut entity = blueprints.prop.make(model, at.unwrap_or(in_front), angles);
-        self.last_serial = (self.last_serial + 1) % SERIALS;
-        entity.serial = self.last_serial;
-        self.entities
-            .resize(self.entities.len().max(index + 1), None);
-        self.entities[index] = Some(entity);
+        let origin = at.unwrap_or(in_front);
+        let entity = blueprints
+            .prop
+            .make(self.tables.model(model)?, origin, angles);
+        let index = self.add_entity(entity)?;
+        self.embody(index, model, origin, angles);
         Ok(index)
     }
 

@@ -1,19 +1,18 @@
 //! Props: scattered over the floor around the spawn points, a few in motion, some tied by ropes.
-//!
-//! There is no physics. Motion is scripted, and players pass through.
 
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 
+use anyhow::Result;
 use collision::{Bounds, SpawnPoint, World, mask};
 use fastrand::Rng;
 use glam::{Vec2, Vec3};
-use protocol::Tick;
-use protocol::entity::{Entity, Value};
+use physics::{Link, Pose};
 
+use super::TICK_SECONDS;
 use super::cast::Model;
-use super::classes::{Blueprints, wire_time};
-use super::{DIALECT, TICK_SECONDS};
+use super::level::Level;
+use super::sandbox::{Aim, Kind, Look};
 
 /// One in this many props moves.
 const MOVER_SHARE: usize = 8;
@@ -24,9 +23,11 @@ const SPAWN_CLEARANCE: f32 = 128.0;
 const DROP: f32 = 2048.0;
 const TRIES: usize = 32;
 const ROPE_SLACK: f32 = 1.15;
-const LONGEST_ROPE: f32 = 16_000.0;
+/// The time in which a mover is to catch up with its path.
+const LAG: f32 = TICK_SECONDS * 4.0;
 
 pub(super) struct Prop {
+    pub path: &'static str,
     pub model: u16,
     pub origin: Vec3,
     pub yaw: f32,
@@ -113,6 +114,7 @@ pub(super) fn scatter(
     random: &mut Rng,
 ) -> Vec<Prop> {
     let place = |model: &Model| Prop {
+        path: model.path,
         model: model.index,
         origin: floor.place(model.hull, random),
         yaw: random.f32() * 360.0,
@@ -126,7 +128,8 @@ pub(super) fn scatter(
         .collect()
 }
 
-/// A prop that lifts off, turns and settles again, as if someone were playing with it.
+/// A prop that is lifted, turned and put down again, as if by a physics gun, until a player takes it.
+#[derive(Clone, Copy)]
 pub(super) struct Mover {
     index: usize,
     rest: Vec3,
@@ -164,66 +167,57 @@ impl Mover {
             .collect()
     }
 
-    /// `age` is how many ticks things have moved for.
-    pub fn advance(
-        &self,
-        age: u32,
-        tick: Tick,
-        entities: &mut [Option<Entity>],
-        blueprints: &Blueprints,
-    ) {
-        let Some(entity) = &mut entities[self.index] else {
-            return;
-        };
-        let periods =
-            f64::from(age) * f64::from(TICK_SECONDS / self.seconds) + f64::from(self.phase);
-        let progress = periods.fract() as f32 / Self::AWAKE;
-        let is_awake = progress < 1.0;
-        let progress = if is_awake { progress } else { 0.0 };
+    pub fn play(self, level: &mut Level) -> Option<()> {
+        let periods = f64::from(level.age) * f64::from(TICK_SECONDS / self.seconds);
+        let progress = (periods + f64::from(self.phase)).fract() as f32 / Self::AWAKE;
+        let body = level
+            .untouched_body(self.index)
+            .filter(|_| progress < 1.0)?;
         let height = 0.5 - 0.5 * (progress * TAU).cos();
         let turn = 360.0 * progress * progress * (3.0 - 2.0 * progress);
         let tilt = 20.0 * height * (progress * 2.0 * TAU).sin();
         let angles = Vec3::new(tilt, self.yaw + turn, 0.0);
-        blueprints
-            .prop
-            .place(entity, self.rest + Vec3::Z * self.lift * height, angles);
-        entity.set(&blueprints.awake, Value::Int(is_awake.into()));
-        if is_awake {
-            entity.set(
-                &blueprints.prop.simulation_time,
-                wire_time(tick, self.index),
-            );
-        }
+        let goal = Pose::with_angles(self.rest + Vec3::Z * self.lift * height, angles);
+        // It starts from the floor, wherever in its period it is.
+        let lag = LAG.max(1.0 - level.age as f32 * TICK_SECONDS);
+        level.physics().map(|world| world.steer(body, goal, lag))
     }
 }
 
 /// Ties each prop in turn to the nearest that comes after it; in later rounds, to the next nearest.
-pub(super) fn ropes(
-    count: u32,
-    props: &[Prop],
-    first: usize,
-    blueprints: &Blueprints,
-) -> Vec<Entity> {
+pub(super) fn tie(count: u32, props: &[Prop], first: usize, level: &mut Level) -> Result<()> {
     let rounds =
         (0..props.len()).flat_map(|rank| (0..props.len() - rank - 1).map(move |from| (from, rank)));
-    let rope = |(from, rank): (usize, usize)| {
+    for (from, rank) in rounds.take(count as usize) {
         let distance = |other: usize| props[from].origin.distance(props[other].origin);
         let mut others: Vec<usize> = (from + 1..props.len()).collect();
         let to = *others
             .select_nth_unstable_by(rank, |&a, &b| distance(a).total_cmp(&distance(b)))
             .1;
-        let handle = |prop: usize| Value::Int(DIALECT.handle((first + prop) as u16, 0).into());
-        let rope = &blueprints.rope;
-        let mut entity = rope.baseline.clone();
-        entity.set(&rope.start, handle(from));
-        entity.set(&rope.end, handle(to));
-        entity.set(&rope.start_offset, Value::Vector(props[from].top));
-        entity.set(&rope.end_offset, Value::Vector(props[to].top));
-        entity.set(
-            &rope.length,
-            Value::Int((distance(to) * ROPE_SLACK).min(LONGEST_ROPE) as i64),
-        );
-        entity
-    };
-    rounds.take(count as usize).map(rope).collect()
+        let aims = [from, to].map(|prop| Aim {
+            entity: first + prop,
+            limb: 0,
+            position: props[prop].origin + props[prop].top,
+            normal: Vec3::Z,
+            fraction: 0.0,
+        });
+        let ends = aims.map(|aim| aim.position);
+        let (shortest, longest) = (0.0, ends[0].distance(ends[1]) * ROPE_SLACK);
+        let look = Look {
+            material: 0,
+            width: 1.5,
+            color: [u8::MAX; 4],
+        };
+        level.constrain(
+            Kind::Rope,
+            aims,
+            Link::Rope {
+                ends,
+                shortest,
+                longest,
+            },
+            Some(look),
+        )?;
+    }
+    Ok(())
 }

@@ -46,6 +46,9 @@ impl Client {
             }
             SignonState::Spawn if in_order => {
                 level.add_player(self.slot, &self.info());
+                for (name, value) in &self.userinfo {
+                    level.set_userinfo(self.slot, name, value);
+                }
                 self.snapshots = Some(Snapshots::new(self.slot));
                 self.awaited = Some(SignonState::Full);
                 level.tables.send_variables(&mut self.channel);

@@ -77,7 +77,7 @@ impl Snapshots {
             }
         }
         let world = level.seen_by(self.slot);
-        let baseline = |entity: &_| blueprints.baseline_of(entity);
+        let baseline = |entity: &_| &blueprints.of(entity).baseline;
         let mut snapshot = self
             .encoder
             .encode(tick, world, &blueprints.classes, baseline);

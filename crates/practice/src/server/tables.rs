@@ -58,7 +58,7 @@ impl Tables {
         // Index 0 means "none".
         tables[MODELS].push("", Vec::new())?;
         tables[SOUNDS].push("", Vec::new())?;
-        for baseline in blueprints.baselines() {
+        for baseline in blueprints.all.iter().map(|it| &it.baseline) {
             let class = &blueprints.classes.all()[usize::from(baseline.class())];
             let mut data = BitWriter::new();
             baseline.write_changes(&Entity::blank(class), class, &mut data);
