@@ -7,17 +7,19 @@
 //! lists in between are dropped, unless they write a render target: those become `Paint`. The
 //! renderer applies everything and draws the last frame.
 //!
-//! A keyframe is `Reset`, the definitions in use, every instance and a frame. Ids belong to one
-//! link, and mean nothing on the next.
+//! A keyframe is `Reset`, the definitions in use, every instance and pose, and a frame. Ids belong
+//! to one link, and mean nothing on the next.
 
 mod environment;
+mod instance;
 mod resources;
 mod state;
 
-use glam::{Quat, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 pub use environment::*;
+pub use instance::*;
 pub use resources::*;
 pub use state::*;
 
@@ -72,6 +74,8 @@ pub enum ToRender {
     },
     Effects(crate::effects::Changes),
     Desktop(crate::input::Request),
+    /// For an instance that exists, until it is removed or given another.
+    Pose(InstanceId, Pose),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -89,17 +93,6 @@ pub struct Font {
     /// In pixels.
     pub blur: u8,
     pub scanlines: u8,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Instance {
-    pub model: ModelId,
-    pub origin: Vec3,
-    pub rotation: Quat,
-    pub scale: f32,
-    pub color: Color,
-    pub skin: u16,
-    pub body: u32,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -228,11 +221,13 @@ pub enum Draw {
     ScreenQuad(MaterialId, Option<Rect>),
     Mesh(MaterialId, Mesh),
     StoredMesh(MaterialId, MeshId),
-    /// A model as it is posed at this moment, apart from the retained scene.
+    /// A model as it is placed at this moment, apart from the retained scene.
     Model(Box<Instance>),
     /// Ends the world: exposure, tone mapping and anti-aliasing apply to all that came before.
     /// Without this, the first view that has no camera does the same.
     Finish,
     /// What the commands before this write to scripts' targets, a `Read` has written already.
     Painted,
+    /// A `Model` with the pose that it has at this moment.
+    Posed(Box<(Instance, Pose)>),
 }

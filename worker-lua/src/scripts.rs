@@ -147,8 +147,7 @@ impl LuaScripts {
                 vm.host().tally.begin_frame();
                 vm.fire(game, "on_think", ())
             }
-            (Cue::Draw(hook), Some(vm)) => vm.fire(game, "on_draw", hook),
-            (Cue::PaintHud, Some(vm)) => vm.fire(game, "on_paint", ()),
+            (Cue::Draw(stage), Some(vm)) => vm.fire(game, "on_stage", stage as u8 + 1),
             (Cue::Chat(line), Some(vm)) => vm.fire(game, "on_chat", line),
             (Cue::Server(event), Some(vm)) => hear_server(vm, event, game),
             (Cue::Input(_), Some(_)) => Ok(()),

@@ -135,6 +135,7 @@ impl Shadows {
             let shot = scene.shot(&Viewpoint {
                 // The camera's visible set leaves out rooms above the sky, which hide no sun.
                 pvs: if is_roofs { Pvs::From(eye) } else { Pvs::Off },
+                is_indirect: true,
                 ..Viewpoint::new(axes * Mat4::from_translation(-eye), projection, viewport)
             })?;
             let pass = [Retained::ShadowCasters, Retained::Depth][usize::from(is_roofs)];

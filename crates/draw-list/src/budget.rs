@@ -16,6 +16,8 @@ pub mod limit {
     pub const STACK: usize = 64;
     /// Combinations of overrides, each of which has pipelines compiled for it.
     pub const STATES: usize = 1024;
+    /// Bytes of all the retained poses.
+    pub const POSE_MEMORY: usize = 32 << 20;
 
     // In one frame.
     pub const NEW_STATES: usize = 64;
@@ -76,6 +78,7 @@ impl Cost {
             Draw::CutText { text, .. } => (1, 8 * text.0.len()),
             Draw::Mesh(_, mesh) => (1, mesh.vertices.len()),
             Draw::Model(_) | Draw::Parameter(..) => (8, 0),
+            Draw::Posed(it) => (8, 2 * it.1.bones.len() + it.1.flexes.len()),
             Draw::State(_) | Draw::PushCamera(_) | Draw::StoredMesh(..) => (2, 0),
             _ => (1, 6),
         };
@@ -105,6 +108,8 @@ pub enum Refusal {
     Structure,
     #[error("more than {} meshes and models are drawn in a frame", limit::POSES)]
     Poses,
+    #[error("too many models are posed at once")]
+    Bones,
     #[error("too many combinations of stencil, blend and depth state are in use")]
     States,
     #[error("render targets or cameras are nested more than {} deep", limit::STACK)]

@@ -9,6 +9,7 @@ use shm_protocol::scene::{Camera, Draw, Frame, Lighting, Projection, Rect, Rende
 
 use crate::budget::{Cost, Refusal, limit, require};
 use crate::ledger::{Ledger, check_mesh};
+use crate::models::{check_instance, check_pose};
 
 /// What is left for the rest of a frame.
 struct Room {
@@ -149,9 +150,8 @@ impl Ledger {
             Draw::Rect { rect, .. } | Draw::Viewport(rect) => is_place(*rect),
             Draw::Scissor(rect) | Draw::ScreenQuad(_, rect) => rect.is_none_or(is_place),
             Draw::Clear(clear) => clear.within.is_none_or(is_place),
-            Draw::Model(it) => {
-                it.origin.is_finite() && it.rotation.is_finite() && it.scale.is_finite()
-            }
+            Draw::Model(instance) => return check_instance(instance),
+            Draw::Posed(it) => return check_instance(&it.0).and(check_pose(&it.1)),
             Draw::StoredMesh(..) | Draw::PopCamera | Draw::PopTarget => true,
             Draw::Finish | Draw::Painted => true,
         };
@@ -177,7 +177,8 @@ fn check_state(state: &RenderState) -> Result<(), Refusal> {
     let is_finite = vectors.all(|it| it.is_finite())
         && state.clip_planes.iter().all(|it| it.is_finite())
         && state.transform.is_none_or(|it| it.is_finite())
-        && state.modulation.is_finite();
+        && state.modulation.is_finite()
+        && (state.fog).is_none_or(|it| (it.start + it.end + it.max_density).is_finite());
     require(is_finite, Refusal::Number)
 }
 

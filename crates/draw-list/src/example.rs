@@ -1,6 +1,6 @@
 //! A short recording with most kinds of message, for the fuzzer to start from.
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use shm_protocol::scene::*;
 
 pub fn example() -> Vec<ToRender> {
@@ -29,6 +29,16 @@ pub fn example() -> Vec<ToRender> {
     };
     let mut state = RenderState::default();
     state.overrides.stencil = Some(Stencil::default());
+    let instance = Instance {
+        matrix: Some(Box::default()),
+        submaterials: vec![(0, material)],
+        ..Instance::new(ModelId(0))
+    };
+    let pose = Pose {
+        bones: vec![Affine3A::IDENTITY],
+        flexes: vec![0.5],
+        gaze: Some(Vec3::X),
+    };
     let commands = vec![
         Draw::PushTarget(Some(own), None),
         Draw::Clear(Clear::default()),
@@ -36,6 +46,7 @@ pub fn example() -> Vec<ToRender> {
         Draw::PushCamera(Box::default()),
         Draw::Mesh(material, mesh.clone()),
         Draw::StoredMesh(material, MeshId(0)),
+        Draw::Posed(Box::new((instance.clone(), pose.clone()))),
         Draw::PopCamera,
         Draw::Copy(TargetId(0)),
         Draw::PopTarget,
@@ -53,6 +64,11 @@ pub fn example() -> Vec<ToRender> {
         ToRender::Recipe(material, recipe.clone()),
         ToRender::Parameters(material, recipe.parameters),
         ToRender::Mesh(MeshId(0), Some(mesh)),
+        ToRender::Instances {
+            set: vec![(InstanceId(1), instance)],
+            remove: Vec::new(),
+        },
+        ToRender::Pose(InstanceId(1), pose),
         ToRender::Frame(Frame { time: 0.0, views }),
     ]
 }

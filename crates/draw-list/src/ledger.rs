@@ -9,6 +9,7 @@ use shm_protocol::scene::{
 
 use crate::budget::{Budget, Cost, Refusal, limit, require};
 use crate::canonical;
+use crate::models::{Poses, check_instance};
 
 /// Colour to draw to, colour to sample, and depth with stencil.
 const BYTES_A_PIXEL: u64 = 4 + 4 + 8;
@@ -27,6 +28,7 @@ pub struct Ledger {
     /// The names of the parameters that each has been given.
     materials: HashMap<MaterialId, HashSet<String>>,
     pub(crate) states: HashSet<Overrides>,
+    poses: Poses,
     /// Each kind once, in the order in which they first happened.
     refusals: Vec<Refusal>,
     reported: usize,
@@ -38,6 +40,13 @@ impl Ledger {
         let verdict = match message {
             ToRender::Frame(frame) | ToRender::Paint(frame) | ToRender::Read { frame, .. } => {
                 self.prune(frame);
+                Ok(())
+            }
+            ToRender::Instances { set, remove } => {
+                // Left as it was, a refused instance would be seen where it no longer is.
+                let refused = set.extract_if(.., |(_, it)| !self.note(check_instance(it)));
+                remove.extend(refused.map(|(id, _)| id));
+                remove.iter().for_each(|&id| self.poses.remove(id));
                 Ok(())
             }
             definition => self.define(definition),
@@ -75,6 +84,7 @@ impl Ledger {
                 self.add_parameters(*id, &recipe.parameters)
             }
             ToRender::Parameters(id, parameters) => self.add_parameters(*id, parameters),
+            ToRender::Pose(id, pose) => self.poses.set(*id, pose),
             // The rest are bounded by what they are applied to.
             _ => Ok(()),
         }

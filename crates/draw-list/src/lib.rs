@@ -10,6 +10,7 @@ pub mod built_in;
 mod commands;
 mod example;
 mod ledger;
+mod models;
 #[cfg(test)]
 mod tests;
 

@@ -1,4 +1,4 @@
-//! The light styles, the fog and the players' colours that a server dictates.
+//! The light styles and the fog that a server dictates.
 
 use shm_protocol::feed::StringEntry;
 use shm_protocol::scene::Environment;
@@ -19,16 +19,6 @@ impl Scene {
     }
 
     pub(crate) fn follow_environment(&mut self, entities: &Entities) {
-        for index in 1..=u8::MAX {
-            let colors = &mut self.environment.player_colors;
-            match entities
-                .at(index.into())
-                .and_then(|it| it.props.player.color)
-            {
-                Some(color) => colors.insert(index, color),
-                None => colors.remove(&index),
-            };
-        }
         let own = entities.own().map(|own| &own.props);
         let controller = own.map(|own| own.player.fog_controller);
         let controller = controller.filter(|it| it.names_a_thing());
@@ -65,12 +55,7 @@ mod tests {
         };
         scene.set_light_styles(&[style(32, b"az\0"), style(288, b"m\0")]);
 
-        let names = [
-            "m_PlayerFog.m_hCtrl",
-            "m_fog.enable",
-            "m_fog.colorPrimary",
-            "m_PlayerColor",
-        ];
+        let names = ["m_PlayerFog.m_hCtrl", "m_fog.enable", "m_fog.colorPrimary"];
         let prop = |name: &str| PropName {
             table: "DT_Local".into(),
             name: name.into(),
@@ -86,12 +71,11 @@ mod tests {
         let handle = EntityHandle::new(70, 3).0 as i32;
         for (index, values) in [(1, [handle, 0, 0]), (70, [0, 1, 0x03_0201])] {
             let values = values.map(|it| Value::One(Scalar::Int(it.into())));
-            let color = (index == 1).then_some(Value::One(Scalar::Vector(glam::Vec3::X)));
             let enter = EntityChange::Enter {
                 index,
                 class: 0,
                 serial: 3,
-                props: (0..).zip(values.into_iter().chain(color)).collect(),
+                props: (0..).zip(values).collect(),
             };
             entities.apply(&enter, Span { from: 0.0, to: 0.0 });
         }
@@ -105,7 +89,6 @@ mod tests {
                 ..Fog::default()
             }),
             sky_fog: None,
-            player_colors: [(1, glam::Vec3::X)].into(),
         });
         assert_eq!(told(&mut scene), expected);
         assert_eq!(told(&mut scene), None);

@@ -1,74 +1,128 @@
-//! One frame: the view of the world, then the HUD.
+//! One frame: what moves, then the view of the world, then the HUD.
 
 use std::time::Duration;
 
-use draw_list::Budget;
+use draw_list::{Budget, Refusal};
 use glam::Vec2;
-use shm_protocol::scene::{Camera, Draw, Font};
+use shm_protocol::scene::{Camera, Draw, Font, Pass};
 use shm_protocol::sound::ToAudio;
 
 use crate::commands::spaced;
-use crate::{Cue, Game, Scripts, sounds};
+use crate::{Cue, EntityHandle, Game, Scripts, sounds};
 
+pub const PASSES: [Pass; 4] = [Pass::Sky, Pass::World, Pass::Opaque, Pass::Translucent];
 const OVERLAY_LINE_HEIGHT: f32 = 15.0;
 const OVERLAY_CORNER: Vec2 = Vec2::new(8.0, 8.0);
 /// Sounds that may wait in the outbox. No mixer has more voices.
 const SOUND_LIMIT: usize = 256;
+
+/// The parts of a frame in which scripts draw.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// Before the camera is placed.
+    Start,
+    /// The view of the world, which scripts are to end with [`Game::finish_world`].
+    World,
+    Hud,
+}
 
 impl Game {
     /// Puts a frame for the time of the last [`Self::advance`] in the scene.
     pub fn frame(&mut self, scripts: &mut impl Scripts) {
         self.frame_time = self.now.saturating_sub(self.last_frame);
         self.last_frame = self.now;
-        if self.is_in_world() {
-            self.move_view();
-            self.show_effects();
-            self.run_scripts(scripts);
-            self.draw_position();
-            self.draw_playback();
-        }
         self.configure_scene();
-        if !self.scene.is_congested() {
+        if self.is_in_world() {
+            self.think(scripts);
+        }
+        let is_drawn = !self.scene.is_congested();
+        if is_drawn {
+            self.scene.begin_frame(self.time());
+            self.scene.begin_view(self.camera);
+            self.cue(Stage::Start, scripts);
+        }
+        if self.is_in_world() {
+            self.arrange(scripts);
+        }
+        if is_drawn {
             self.record_frame(scripts);
         }
         self.hud.clear();
+    }
+
+    /// What does not depend on the camera.
+    fn think(&mut self, scripts: &mut impl Scripts) {
+        self.show_entities();
+
+        self.run_scripts(scripts);
+    }
+
+    /// The camera, and what depends on it.
+    fn arrange(&mut self, _scripts: &mut impl Scripts) {
+        self.move_view();
+
+        self.show_effects();
+
+        self.draw_position();
+        self.draw_playback();
     }
 
     pub(crate) fn configure_scene(&mut self) {
         (self.scene).configure(Budget::from_convars(&self.convars), self.screen);
     }
 
+    fn cue(&mut self, stage: Stage, scripts: &mut impl Scripts) {
+        if self.is_in_world() {
+            scripts.run(Cue::Draw(stage), self);
+        }
+    }
+
     fn record_frame(&mut self, scripts: &mut impl Scripts) {
-        let is_in_world = self.is_in_world();
-        let mut cue = |cue, game: &mut Self| {
-            if is_in_world {
-                scripts.run(cue, game);
-            }
-        };
-        self.scene.begin_frame(self.time());
+        self.scene.aim_view(self.camera);
         if self.camera.is_some() {
-            self.scene.begin_view(self.camera);
-            cue(Cue::Draw("PreRender"), self);
-            let mut stage = 0;
-            while let Some(hook) = self.draw_world(&mut stage) {
-                cue(Cue::Draw(hook), self);
+            self.cue(Stage::World, scripts);
+            if !self.scene.is_world_finished() {
+                PASSES.into_iter().for_each(|pass| self.draw_pass(pass));
+                self.finish_world();
             }
-            self.scene
-                .commands()
-                .into_iter()
-                .for_each(|it| it.push(Draw::Finish));
-            cue(Cue::Draw("RenderScreenspaceEffects"), self);
-            cue(Cue::Draw("PostDrawEffects"), self);
         }
         self.scene.begin_view(None);
-        if self.convars.is_on("cl_drawhud") {
-            cue(Cue::PaintHud, self);
-        }
-        cue(Cue::Draw("PostRender"), self);
+        self.cue(Stage::Hud, scripts);
         if let Some(commands) = self.scene.commands() {
             commands.append(&mut self.hud);
         }
         self.scene.end_frame();
+    }
+
+    /// That of the last frame in the world.
+    pub fn camera(&self) -> Option<Camera> {
+        self.camera
+    }
+
+    /// Draws a retained pass through the present camera.
+    pub fn draw_pass(&mut self, pass: Pass) {
+        let Some(commands) = self.scene.commands() else {
+            return;
+        };
+        commands.push(Draw::Pass(pass));
+        let is_bare = self.map.as_ref().is_some_and(|map| map.world.is_none());
+        if let (Some(replay), Some(level)) = (&self.replay, &self.level)
+            && is_bare
+            && pass == Pass::Opaque
+        {
+            replay.draw_stage(&level.entities, commands);
+        }
+    }
+
+    /// Applies exposure, tone mapping and anti-aliasing to what has been drawn.
+    pub fn finish_world(&mut self) {
+        self.scene.finish_world();
+    }
+
+    /// Draws an entity once more, as it is now, with the scripts' render state.
+    pub fn draw_model(&mut self, entity: EntityHandle) -> Result<(), Refusal> {
+        let placed = self.scene.placed(entity.index()).cloned();
+        placed.map_or(Ok(()), |it| self.scene.record(Draw::Model(Box::new(it))))
     }
 
     /// Adds to the frame in progress, over all that scripts draw.
@@ -84,13 +138,17 @@ impl Game {
         }
     }
 
+    fn show_entities(&mut self) {
+        if let Some(level) = &mut self.level {
+            let delay = f64::from(self.convars.number("cl_interp"));
+            (level.entities).show(level.timeline.time() - delay, &mut self.scene);
+        }
+    }
+
     fn move_view(&mut self) {
         let Some(level) = &mut self.level else {
             return;
         };
-        let delay = f64::from(self.convars.number("cl_interp"));
-        (level.entities).show(level.timeline.time() - delay, &mut self.scene);
-
         let to_go = (level.next_tick).map_or(Duration::ZERO, |next| next.saturating_sub(self.now));
         let part = 1.0 - to_go.div_duration_f32(level.tick_interval()).min(1.0);
         let origin = level.prediction.eyes(part, &level.settings);

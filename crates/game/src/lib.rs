@@ -31,11 +31,11 @@ mod sounds;
 #[cfg(test)]
 mod tests;
 mod timeline;
-mod view;
 
 pub use desktop::Desktop;
 pub use effects::Effects;
 pub use entities::EntityHandle;
+pub use frame::{PASSES, Stage};
 pub use game::{Game, Outbox};
 pub use map::{Map, MapError};
 pub use moving::{Exchange, MoveData, MovementCue};

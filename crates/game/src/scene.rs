@@ -1,6 +1,7 @@
 //! The retained scene, and the changes that bring a renderer up to date with it.
 
 mod list;
+mod poses;
 mod queue;
 mod resources;
 
@@ -35,6 +36,7 @@ pub struct Scene {
     slots: Vec<Slot>,
     /// Slots that were written since the last commit.
     touched: BTreeSet<usize>,
+    poses: poses::Poses,
     pub(crate) environment: Environment,
     environment_sent: Environment,
     resources: resources::Resources,
@@ -53,6 +55,7 @@ impl Scene {
             fonts: Vec::new(),
             slots: Vec::new(),
             touched: BTreeSet::new(),
+            poses: Default::default(),
             environment: Environment::default(),
             environment_sent: Environment::default(),
             resources: Default::default(),
@@ -130,6 +133,9 @@ impl Scene {
         for index in std::mem::take(&mut self.touched) {
             let (id, slot) = (InstanceId(index as u32), &mut self.slots[index]);
             if slot.sent != slot.wanted {
+                if slot.sent.is_none() {
+                    self.poses.resend(index);
+                }
                 slot.sent.clone_from(&slot.wanted);
                 match &slot.wanted {
                     Some(instance) => set.push((id, instance.clone())),
@@ -140,6 +146,8 @@ impl Scene {
         if !set.is_empty() || !remove.is_empty() {
             send(&ToRender::Instances { set, remove });
         }
+        let is_placed = |index: usize| self.slots.get(index).is_some_and(|it| it.sent.is_some());
+        self.poses.send(is_placed, &mut send);
         if let Some(changes) = self.effects.take_changes() {
             send(&ToRender::Effects(changes));
         }
@@ -160,19 +168,14 @@ fn intern(ids: &mut FxHashMap<String, u32>, name: &str, define: impl FnOnce(u32)
 
 #[cfg(test)]
 mod tests {
-    use glam::{Quat, Vec3};
+    use glam::{Affine3A, Vec3};
 
     use super::*;
 
     fn crate_at(scene: &mut Scene, x: f32) -> Option<Instance> {
         Some(Instance {
-            model: scene.model("models/crate.mdl")?,
             origin: Vec3::X * x,
-            rotation: Quat::IDENTITY,
-            scale: 1.0,
-            color: [255; 4],
-            skin: 0,
-            body: 0,
+            ..Instance::new(scene.model("models/crate.mdl")?)
         })
     }
 
@@ -213,6 +216,29 @@ mod tests {
         scene.place(3, None);
         let (set, remove) = (vec![], vec![InstanceId(3)]);
         assert_eq!(changes(&mut scene), [ToRender::Instances { set, remove }]);
+    }
+
+    #[test]
+    fn a_pose_is_sent_once_for_each_time_that_its_instance_appears() {
+        let mut scene = Scene::new(None);
+        let poses = |scene: &mut Scene| {
+            let lengths = changes(scene).into_iter().filter_map(|it| match it {
+                ToRender::Pose(InstanceId(3), pose) => Some(pose.bones.len()),
+                _ => None,
+            });
+            lengths.collect::<Vec<_>>()
+        };
+        scene.pose(3, [Affine3A::IDENTITY], &[], None);
+        scene.pose(3, [Affine3A::IDENTITY; 2], &[], None);
+        for (x, expected) in [(None, &[][..]), (Some(1.0), &[2]), (Some(2.0), &[])].repeat(2) {
+            let instance = x.and_then(|x| crate_at(&mut scene, x));
+            scene.place(3, instance);
+            assert_eq!(poses(&mut scene), expected);
+        }
+        scene.start_over();
+        assert_eq!(poses(&mut scene), [2]);
+        scene.unpose(3);
+        assert_eq!(poses(&mut scene), [0]);
     }
 
     #[test]

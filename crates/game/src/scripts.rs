@@ -16,10 +16,8 @@ pub enum Cue<'a> {
     Movement(crate::MovementCue<'a>),
     /// Once a frame, before anything is drawn.
     Think,
-    /// The drawing hook of this name: draw with [`crate::Scene::record`].
-    Draw(&'a str),
-    /// Once a frame, likewise.
-    PaintHud,
+    /// Draw with [`crate::Scene::record`].
+    Draw(crate::Stage),
     Chat(&'a str),
     /// A net message, a game event or whatever else the simulation does not use up itself. A
     /// refreshed file has its path in the tree.

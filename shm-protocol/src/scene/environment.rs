@@ -1,8 +1,7 @@
-//! The world's light and air, where they differ from how the map starts, and its players' colours.
+//! The world's light and air, where they differ from how the map starts.
 
 use std::collections::BTreeMap;
 
-use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -13,8 +12,6 @@ pub struct Environment {
     pub fog: Option<Fog>,
     /// The same for the 3D sky.
     pub sky_fog: Option<Fog>,
-    /// By instance, for the PlayerColor proxy. 1 is white.
-    pub player_colors: BTreeMap<u8, Vec3>,
 }
 
 impl Environment {

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-use super::{Camera, Color, MaterialId, Rect};
+use super::{Camera, Color, Fog, MaterialId, Rect};
 
 /// Declares an enum in the order of Garry's Mod's numbers for it, with a list of its values.
 macro_rules! numbered {
@@ -99,6 +99,8 @@ pub struct RenderState {
     pub lighting: Option<Lighting>,
     /// Samples the nearest texel in 2D drawing.
     pub point_filter: bool,
+    /// In place of the air's, and of the 3D sky's.
+    pub fog: Option<Fog>,
 }
 
 impl RenderState {
@@ -117,6 +119,7 @@ impl Default for RenderState {
             material: None,
             lighting: None,
             point_filter: false,
+            fog: None,
         }
     }
 }

@@ -90,12 +90,6 @@ function render.RenderView(view)
 	local outer = engine.begin_scope()
 	start_3d(view or NOTHING)
 	clear(0, 0, 0, 255, true, true)
-	local stage, name = engine.draw_world(0)
-	while stage do
-		local inner = engine.begin_scope()
-		engine.call_drawing_hook(name)
-		engine.end_scope(inner)
-		stage, name = engine.draw_world(stage)
-	end
+	engine.draw_world()
 	engine.end_scope(outer)
 end

@@ -35,7 +35,9 @@ pub(super) const NATIVES: Library = &[
     ("engine.push_camera", push_camera),
     ("engine.push_matrix", push_matrix),
     ("engine.begin_view", begin_view),
-    ("engine.draw_world", draw_world),
+    ("engine.draw_pass", |call| { call.game.draw_pass(call.choice(1, 1, &game::PASSES)?); Ok(()) }),
+    ("engine.finish_world", |call| { call.game.finish_world(); Ok(()) }),
+    ("engine.is_hud_drawn", |call| call.push_bool(call.game.convars.is_on("cl_drawhud"))),
     ("engine.begin_scope", |call| { let scope = call.game.scene.begin_scope(); call.push_number(scope as u32) }),
     ("engine.end_scope", |call| { let scope = call.number(1)?; call.game.scene.end_scope(scope as usize); Ok(()) }),
     ("engine.draw_entity", draw_entity),
@@ -217,16 +219,6 @@ fn begin_view(call: &mut Call<'_>) -> Outcome {
     call.push_bool(call.game.scene.is_drawing())
 }
 
-/// `(stage)`: returns the next stage and the hook to call before it, or nothing at the end.
-fn draw_world(call: &mut Call<'_>) -> Outcome {
-    let mut stage = call.number(1)? as usize;
-    let Some(hook) = call.game.draw_world(&mut stage) else {
-        return Ok(());
-    };
-    call.push_number(stage as u32)?;
-    call.push_text(hook)
-}
-
 fn draw_entity(call: &mut Call<'_>) -> Outcome {
     let entity = super::entity::handle(call)?;
     said(call.game.draw_model(entity))
@@ -236,13 +228,9 @@ fn draw_entity(call: &mut Call<'_>) -> Outcome {
 fn draw_model(call: &mut Call<'_>) -> Outcome {
     let model = call.game.scene.model(&call.text(1)?);
     let instance = Instance {
-        model: model.ok_or("the path is too long, or there are too many models")?,
         origin: call.vector(2)?,
         rotation: collision::rotation(call.vector(5)?),
-        scale: 1.0,
-        color: [u8::MAX; 4],
-        skin: 0,
-        body: 0,
+        ..Instance::new(model.ok_or("the path is too long, or there are too many models")?)
     };
     record(call, Draw::Model(Box::new(instance)))
 }

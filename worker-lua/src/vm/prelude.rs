@@ -45,6 +45,7 @@ pub(super) const PRELUDE: &[(&str, Source)] = built_in![
     "engine/cam.lua",
     "engine/mesh.lua",
     "engine/projected_texture.lua",
+    "engine/frame.lua",
     "engine/timer.lua",
     "base/extensions.lua",
     "base/color.lua",

@@ -14,6 +14,7 @@ mod materials;
 mod mesh;
 mod models;
 mod proxies;
+pub mod rig;
 mod studio_model;
 mod texture_table;
 pub mod textures;
@@ -31,6 +32,7 @@ use tier::mounts::MountTable;
 
 use crate::frame::Detail;
 use crate::gpu::Gpu;
+use crate::gpu::arena::Arena;
 use crate::gpu::pipelines::Pipelines;
 use crate::map::Plans;
 pub use content::Content;
@@ -57,6 +59,8 @@ pub struct Assets {
     pub detail: Detail,
     pub materials: Materials,
     pub models: Models,
+    /// Poses and flexes, as [`rig`] lays them out.
+    pub poses: Arena,
     pub loader: Loader,
     /// Set when a material, a texture or a model arrives.
     pub has_news: bool,
@@ -76,6 +80,7 @@ impl Assets {
             detail,
             materials: Materials::new(gpu, pipelines.material_layout(), glyphs, &mut loader),
             models: Models::default(),
+            poses: Arena::new(gpu),
             loader,
             has_news: false,
         };
@@ -101,6 +106,7 @@ impl Assets {
         self.loader = Loader::new(self.content());
         self.materials.forget_loaded();
         self.models.forget_loaded();
+        self.poses = Arena::new(&self.gpu);
     }
 
     /// A missing one is the checkerboard, and is logged once.

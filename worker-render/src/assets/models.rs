@@ -1,12 +1,15 @@
 //! The table of models. Each has its index at once, and is drawn when its files have arrived.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use collision::Bounds;
 use rustc_hash::FxHashMap;
+use shm_protocol::scene::Pose;
 
 use super::loader::Loaded;
+use super::rig::{self, Rig, Starts};
 use super::studio_model::StudioModel;
 use super::{Assets, MAX_NAMES, MaterialIndex, Mesh, canonical, log_missing};
 use crate::frame::Detail;
@@ -54,6 +57,10 @@ pub struct Part {
     pub bounds: Bounds,
     /// Never empty.
     pub(super) skins: Vec<MaterialIndex>,
+    /// Where each of those is in its model's list of materials.
+    pub(super) places: Vec<Option<usize>>,
+    /// The level of detail that it belongs to.
+    pub lod: u8,
     pub(super) body: Option<BodyChoice>,
 }
 
@@ -63,6 +70,8 @@ impl Part {
             indices,
             bounds,
             skins: vec![material],
+            places: Vec::new(),
+            lod: 0,
             body: None,
         }
     }
@@ -70,6 +79,11 @@ impl Part {
     /// Its material under each skin.
     pub fn skins(&self) -> &[MaterialIndex] {
         &self.skins
+    }
+
+    /// Where its material under a skin is in its model's list.
+    pub fn place(&self, skin: u16) -> Option<usize> {
+        *(self.places.get(usize::from(skin))).or(self.places.first())?
     }
 
     /// `None` if the body number hides it. An unknown skin is the first.
@@ -86,6 +100,11 @@ pub struct Model {
     pub parts: Vec<Part>,
     /// Inside out if there are no parts.
     pub bounds: Bounds,
+    /// Where each level of detail after the first takes over, as the units that 50 pixels cover.
+    pub switches: Vec<f32>,
+    pub rig: Arc<Rig>,
+    /// The rows of the pose that it has when it is given none.
+    pub first_pose: Starts,
 }
 
 impl Model {
@@ -95,6 +114,16 @@ impl Model {
             geometry,
             bounds: Bounds::around(corners),
             parts,
+            switches: Vec::new(),
+            rig: Arc::default(),
+            first_pose: [0; 3],
+        }
+    }
+
+    pub fn bounds_in(&self, pose: &Pose) -> Bounds {
+        match self.rig.takes(pose) {
+            true => self.rig.bounds(pose),
+            false => self.bounds,
         }
     }
 }
@@ -239,17 +268,35 @@ impl Assets {
         self.replace_model(index, model);
     }
 
-    fn finish_model(&mut self, model: StudioModel) -> Result<Model> {
+    fn finish_model(&mut self, mut model: StudioModel) -> Result<Model> {
+        // With no room for them, flexes do nothing.
+        let lists = self.poses.keep(&model.deltas);
+        for vertex in model.mesh.vertices.iter_mut().filter(|it| it.flexes > 0) {
+            vertex.flexes = lists.map_or(0, |start| start + vertex.flexes - 1);
+        }
         let geometry = self.upload(&model.mesh, Shading::Normals)?;
-        let parts = model.parts.into_iter().map(|(part, skins)| {
-            let names = skins.into_iter().map(|place| model.materials.get(place?));
-            let material = |paths: Option<&Vec<String>>| {
+        for part in &mut model.parts {
+            let skins = part.places.iter().map(|&place| {
+                let paths = place.and_then(|it| model.materials.get(it));
                 let paths = paths.map_or(&[][..], Vec::as_slice);
                 self.materials.first_of(&mut self.loader, paths)
-            };
-            let skins = names.map(material).collect();
-            Part { skins, ..part }
-        });
-        Ok(Model::new(geometry, parts.collect()))
+            });
+            part.skins = skins.collect();
+        }
+        let (mut rows, mut first_pose) = (Vec::new(), [0; 3]);
+        if model.rig.takes(&model.first_pose) {
+            let starts = model.rig.lay_out(&model.first_pose, &mut rows);
+            let start = self
+                .poses
+                .keep(&rows)
+                .context("there is no video memory left for bones")?;
+            first_pose = rig::counted_from(start, starts);
+        }
+        Ok(Model {
+            switches: model.switches,
+            rig: Arc::new(model.rig),
+            first_pose,
+            ..Model::new(geometry, model.parts)
+        })
     }
 }

@@ -1,17 +1,21 @@
-//! Reads a studio model's three files into a mesh, standing in the first frame of its first sequence.
+//! Reads a studio model's three files into a mesh with every level of detail, and its rig.
 
 use anyhow::{Context, Result, ensure};
-use formats::mdl::{DrawMesh, Eyeball, Mdl, ModelFlags};
+use collision::Bounds;
+use formats::mdl::{DrawMesh, Mdl, ModelFlags};
 use formats::vhv::Vhv;
 use formats::vtx::Vtx;
 use formats::vvd::{Tangent, Vertex, Vvd};
-use glam::{Affine3A, Mat4, Vec3};
+use glam::{Affine3A, UVec4, Vec3};
+use shm_protocol::scene::Pose;
 
 use super::content::Content;
 use super::models::{BodyChoice, Part};
+use super::rig::Rig;
 use super::{MaterialIndex, Mesh};
 use crate::gpu::vertex::MeshVertex;
 
+const MAX_LODS: usize = 8;
 const MAX_MESHES: usize = 1024;
 const MAX_SKINS: usize = 256;
 const MAX_MATERIALS: usize = 256;
@@ -22,8 +26,12 @@ pub struct StudioModel {
     pub mesh: Mesh,
     /// For each, where it is, or else everywhere that it may yet arrive.
     pub(super) materials: Vec<Vec<String>>,
-    /// Each with its place in `materials` under every skin.
-    pub(super) parts: Vec<(Part, Vec<Option<usize>>)>,
+    pub(super) parts: Vec<Part>,
+    pub(super) switches: Vec<f32>,
+    pub(super) rig: Rig,
+    /// The lists of its vertices' flexes.
+    pub(super) deltas: Vec<UVec4>,
+    pub(super) first_pose: Pose,
     checksum: u32,
     /// The vertices of each strip group, which is the order of baked light.
     groups: Vec<Vec<u32>>,
@@ -44,6 +52,10 @@ impl StudioModel {
             mesh: Mesh::default(),
             materials: material_paths(content, &mdl),
             parts: Vec::new(),
+            switches: Vec::new(),
+            rig: Rig::default(),
+            deltas: Vec::new(),
+            first_pose: Pose::default(),
             checksum: mdl.header.checksum,
             groups: Vec::new(),
         };
@@ -53,29 +65,52 @@ impl StudioModel {
         }
         let vvd = content.files.read(&vvd)?;
         let vtx = content.files.read(vtx.unwrap_or(&triangles[0]))?;
-        let vtx = Vtx::parse(&vtx)?;
-        let geometry = mdl.geometry(&Vvd::parse(&vvd)?, &vtx, 0)?;
+        let (vvd, vtx) = (Vvd::parse(&vvd)?, Vtx::parse(&vtx)?);
+        let geometry = mdl.geometry(&vvd, &vtx, 0)?;
         ensure!(
             geometry.meshes.len() <= MAX_MESHES,
             "it has more than {MAX_MESHES} meshes"
         );
-        let pose = first_pose(&mdl).unwrap_or_default();
-        let corners = (geometry.vertices.iter().enumerate())
-            .map(|(number, vertex)| posed(vertex, geometry.tangents.get(number), &pose));
-        (model.mesh).add_triangles(corners, geometry.indices.iter().copied());
-        for drawn in &geometry.meshes {
-            let submodel = &mdl.body_parts[drawn.body_part].submodels[drawn.submodel];
-            let mesh = &submodel.meshes[drawn.mesh];
-            if let Some(eyeball) = mesh.eyeball.and_then(|it| submodel.eyeballs.get(it)) {
-                for number in mesh.vertices.start as usize..mesh.vertices.end as usize {
-                    let at = geometry.vertices[number].position.into();
-                    model.mesh.vertices[number].lightmap = on_iris(&mdl, eyeball, at);
-                }
-            }
-            model.parts.push(part(&mdl, drawn, &model.mesh));
+        let vertices = geometry.vertices.iter().enumerate();
+        let vertices = vertices.map(|(number, it)| vertex(it, geometry.tangents.get(number)));
+        model.mesh.vertices = vertices.collect();
+        (model.rig, model.deltas) = Rig::new(&mdl, &geometry.vertices, &mut model.mesh.vertices);
+        (model.first_pose).set(first_pose(&mdl).unwrap_or_default(), &[], None);
+        model.add_level(&mdl, &geometry.indices, &geometry.meshes);
+        for (lod, switch) in (1..).zip(switches(&vtx)) {
+            let coarser = mdl.geometry(&vvd, &vtx, lod).ok();
+            let Some(coarser) = coarser.filter(|it| it.meshes.len() <= MAX_MESHES) else {
+                break;
+            };
+            model.switches.push(switch);
+            model.add_level(&mdl, &coarser.indices, &coarser.meshes);
         }
         model.groups = strip_groups(&mdl, &vtx);
         Ok(model)
+    }
+
+    fn add_level(&mut self, mdl: &Mdl, indices: &[u32], meshes: &[DrawMesh]) {
+        let first = self.mesh.index_count();
+        self.mesh.indices.extend_from_slice(indices);
+        for drawn in meshes {
+            let own = &indices[drawn.indices.start as usize..drawn.indices.end as usize];
+            let vertices = own.iter().map(|&it| &self.mesh.vertices[it as usize]);
+            let bounds = Bounds::around(vertices.map(|it| posed(it, &self.first_pose.bones)));
+            let (group, skins) = (&mdl.body_parts[drawn.body_part], mdl.skin_count());
+            let places = (0..skins.clamp(1, MAX_SKINS))
+                .map(|skin| mdl.material_index(skin, drawn.material_slot));
+            let indices = first + drawn.indices.start..first + drawn.indices.end;
+            self.parts.push(Part {
+                places: places.collect(),
+                lod: self.switches.len() as u8,
+                body: Some(BodyChoice {
+                    step: group.raw.base.max(1).unsigned_abs(),
+                    choices: group.submodels.len() as u32,
+                    chosen: drawn.submodel as u32,
+                }),
+                ..Part::plain(indices, MaterialIndex::MISSING, bounds)
+            });
+        }
     }
 
     /// One colour for each vertex. `None` if the light was baked for another build of the model.
@@ -108,13 +143,13 @@ fn strip_groups(mdl: &Mdl, vtx: &Vtx) -> Vec<Vec<u32>> {
     groups.collect()
 }
 
-/// Where a point of an eyeball that looks straight ahead lies on the iris's texture.
-fn on_iris(mdl: &Mdl, eyeball: &Eyeball, point: Vec3) -> Vec3 {
-    let raw = *eyeball.raw;
-    let on_bone = (mdl.bones[eyeball.bone].model_to_bone()).transform_point3(point);
-    let (offset, up) = (on_bone - Vec3::from(raw.origin), Vec3::from(raw.up));
-    let right = up.cross(raw.forward.into()).normalize_or_zero();
-    Vec3::new(offset.dot(right), -offset.dot(up), 0.0) * raw.iris_scale + 0.5
+/// Where each level of detail after the first takes over. A shadow's level is left out.
+fn switches(vtx: &Vtx) -> Vec<f32> {
+    let mut submodels = vtx.body_parts.iter().flat_map(|part| &part.submodels);
+    let lods = submodels.find(|it| it.lods.len() > 1).into_iter();
+    let points = lods.flat_map(|it| &it.lods).map(|it| it.switch_point);
+    let points = points.take(MAX_LODS).skip(1);
+    points.take_while(|&point| point > 0.0).collect()
 }
 
 fn material_paths(content: &Content, mdl: &Mdl) -> Vec<Vec<String>> {
@@ -126,22 +161,6 @@ fn material_paths(content: &Content, mdl: &Mdl) -> Vec<Vec<String>> {
     (0..mdl.materials.len().min(MAX_MATERIALS))
         .map(path)
         .collect()
-}
-
-fn part(mdl: &Mdl, drawn: &DrawMesh, mesh: &Mesh) -> (Part, Vec<Option<usize>>) {
-    let group = &mdl.body_parts[drawn.body_part];
-    let bounds = mesh.bounds(&drawn.indices);
-    let part = Part {
-        body: Some(BodyChoice {
-            step: group.raw.base.max(1).unsigned_abs(),
-            choices: group.submodels.len() as u32,
-            chosen: drawn.submodel as u32,
-        }),
-        ..Part::plain(drawn.indices.clone(), MaterialIndex::MISSING, bounds)
-    };
-    let skins = 0..mdl.skin_count().clamp(1, MAX_SKINS);
-    let skins = skins.map(|skin| mdl.material_index(skin, drawn.material_slot));
-    (part, skins.collect())
 }
 
 /// How each bone moves its vertices. Meshes are often modelled facing another way than their
@@ -160,19 +179,27 @@ fn first_pose(mdl: &Mdl) -> Option<Vec<Affine3A>> {
         to_model.push(parent * Affine3A::from_rotation_translation(pose.rotation, pose.position));
     }
     let bones = mdl.bones.iter().zip(to_model);
-    Some((bones.map(|(bone, to_model)| to_model * bone.model_to_bone())).collect())
+    let moves: Vec<_> = (bones.map(|(bone, to_model)| to_model * bone.model_to_bone())).collect();
+    moves.iter().all(|it| it.is_finite()).then_some(moves)
 }
 
-fn posed(vertex: &Vertex, tangent: Option<&Tangent>, pose: &[Affine3A]) -> MeshVertex {
-    let shares = (vertex.bone_weights())
-        .filter_map(|(bone, weight)| Some(Mat4::from(*pose.get(usize::from(bone))?) * weight));
-    let moved = Affine3A::from_mat4(shares.reduce(|a, b| a + b).unwrap_or_default());
-    let position = Some(moved.transform_point3(vertex.position.into())).filter(|it| it.is_finite());
-    let normal = moved.transform_vector3(vertex.normal.into());
+fn vertex(read: &Vertex, tangent: Option<&Tangent>) -> MeshVertex {
+    let position = Some(Vec3::from(read.position)).filter(|it| it.is_finite());
+    let normal = Vec3::from(read.normal).normalize_or(Vec3::Z);
     let (direction, handedness) = tangent.map_or((Vec3::X, 1.0), |tangent| {
         (tangent.direction.into(), tangent.handedness)
     });
-    let (position, normal) = (position.unwrap_or_default(), normal.normalize_or(Vec3::Z));
-    MeshVertex::new(position, vertex.uv.into(), normal)
-        .with_tangent(moved.transform_vector3(direction), handedness)
+    MeshVertex::new(position.unwrap_or_default(), read.uv.into(), normal)
+        .with_tangent(direction, handedness)
+}
+
+fn posed(vertex: &MeshVertex, bones: &[Affine3A]) -> Vec3 {
+    let shares = vertex.bones.into_iter().zip(vertex.weights).take(3);
+    let moved = shares.map(|(bone, weight)| {
+        let point = bones
+            .get(usize::from(bone))?
+            .transform_point3(vertex.position);
+        Some(point * f32::from(weight) / 255.0)
+    });
+    moved.sum::<Option<Vec3>>().unwrap_or(vertex.position)
 }

@@ -4,6 +4,7 @@ use collision::{Bounds, mask};
 use glam::{Vec2, Vec3, Vec4Swizzles};
 use particles::{Card, Eye, Quad};
 use shm_protocol::effects::{Beam, Effect, Rope, Sprite, SpriteMode};
+use shm_protocol::scene::Pose;
 use wgpu::CompareFunction;
 
 use super::stream::{BLUR, BLURRED_GLOW, CABLE, CARD, GENERIC, GLOW, SOLID_SPRITE, SPRITE, Stream};
@@ -12,7 +13,7 @@ use super::{Item, shapes};
 use crate::assets::{Kind, MaterialIndex, Shading};
 use crate::gpu::programs::{Features, Program, Shader};
 use crate::gpu::state::{State, blend};
-use crate::scene::instances::Pose;
+use crate::scene::figure::Figure;
 use crate::scene::{MeshDraw, Scene, Shot};
 
 /// The side, in texels, that a missing sprite's stand-in is taken to have.
@@ -174,16 +175,11 @@ impl Painter<'_> {
                 .take(MODEL_LIMIT)
             {
                 let first = self.draws.len();
-                let pose = Pose {
-                    transform,
-                    color,
-                    skin: 0,
-                    body: 0,
-                    material: None,
-                    light: None,
-                };
-                self.scene
-                    .model_draws(self.shot.view, model, &pose, self.draws);
+                let posed = (
+                    &Figure::plain(model, transform).tinted(color),
+                    &Pose::default(),
+                );
+                (self.scene).model_draws(self.shot.view, posed, None, self.draws);
                 let distance = self.eye.origin.distance(transform.translation.into());
                 self.draws[first..]
                     .iter_mut()

@@ -225,7 +225,10 @@ impl Lights {
         *slide = Some(paint);
         casters.clear();
         if projector.has_shadows {
-            let shot = scene.shot(&viewpoint)?;
+            let shot = scene.shot(&Viewpoint {
+                is_indirect: true,
+                ..viewpoint
+            })?;
             scene.draws(&shot, Retained::Depth, casters);
         }
         let texel = 2.0 * slopes.max_element() / side * f32::from(projector.has_shadows);

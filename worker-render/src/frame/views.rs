@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use glam::{Mat4, Vec4};
 use shm_protocol::scene::{
-    Draw, FontId, Frame, Pass, Projection, Rect, RenderState, TargetId, View,
+    Draw, FontId, Frame, Pass, Pose, Projection, Rect, RenderState, TargetId, View,
 };
 use wgpu::TextureView;
 
@@ -171,13 +171,16 @@ impl<'a> Director<'a> {
                 width,
                 color,
             } => drop(self.beam([from, to], width, color)),
-            Draw::Model(instance) => drop(self.model(instance)),
+            Draw::Model(instance) => drop(self.model(instance, &Pose::default())),
+            Draw::Posed(it) => drop(self.model(&it.0, &it.1)),
             Draw::Mesh(material, mesh) => drop(self.mesh(*material, mesh)),
             &Draw::StoredMesh(material, id) => drop(self.stored_mesh(material, id)),
             &Draw::ScreenQuad(material, rect) => drop(self.screen_quad(material, rect)),
             Draw::Clear(clear) => drop(self.clear(clear)),
             Draw::State(state) => {
-                if state.clip_planes != self.at.state.clip_planes {
+                if (&state.clip_planes, state.fog)
+                    != (&self.at.state.clip_planes, self.at.state.fog)
+                {
                     self.at.lenses = [None; 2];
                 }
                 self.at.state = state;
@@ -231,8 +234,10 @@ impl<'a> Director<'a> {
     pub fn viewpoint(&self) -> Option<Viewpoint> {
         let viewport = self.at.surface.viewport;
         let [view, projection] = camera::matrices(&self.at.projection, viewport)?;
+        let fog = self.at.state.fog.map(Fog::from);
         let mut viewpoint = Viewpoint {
-            fog: self.scene.fog(),
+            fog: fog.unwrap_or_else(|| self.scene.fog()),
+            sky_fog: fog,
             culls: self.settings.culling,
             ..Viewpoint::new(view, projection, viewport.to_vec4())
         };

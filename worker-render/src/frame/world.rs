@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use draw_list::Refusal;
-use glam::{Affine3A, Quat, Vec2, Vec3, Vec4};
-use shm_protocol::scene::{Color, Instance, Lighting, MaterialId, Mesh, MeshId, Pass};
+use glam::{Affine3A, Vec2, Vec3};
+use shm_protocol::scene::{Color, Instance, Lighting, MaterialId, Mesh, MeshId, Pass, Pose};
 use wgpu::CompareFunction;
 
 use super::Detail;
@@ -20,7 +20,7 @@ use crate::gpu::state::State;
 use crate::gpu::vertex::CanvasVertex;
 use crate::map::model_light::{Light, ModelLight};
 use crate::post::Eye;
-use crate::scene::instances::Pose;
+use crate::scene::figure::Figure;
 use crate::scene::{MeshDraw, Paint, Retained, Shot, Viewpoint};
 use crate::shadows::Shadows;
 use crate::water::fog_around;
@@ -132,32 +132,29 @@ impl Director<'_> {
         self.lists.draws = draws;
     }
 
-    pub fn model(&mut self, instance: &Instance) -> Option<()> {
+    pub fn model(&mut self, instance: &Instance, pose: &Pose) -> Option<()> {
         let (lens, state, names) = (self.lens(true)?, self.at.state, &self.scene.names);
-        let rotation = Quat::from_vec4(Vec4::from(instance.rotation).try_normalize()?);
-        let scale = Vec3::splat(instance.scale);
-        let own = Affine3A::from_scale_rotation_translation(scale, rotation, instance.origin);
-        let pose = Pose {
-            transform: state.transform.unwrap_or_default() * own,
-            color: Vec4::from(instance.color.map(f32::from)) / 255.0 * state.modulation,
-            skin: instance.skin,
-            body: instance.body,
-            material: state.material.map(|id| names.material(id)),
-            light: state.lighting.as_ref().map(model_light),
-        };
-        let model = names.model(instance.model);
-        let shown = Some(self.scene.assets.model(model)).filter(|it| !it.parts.is_empty())?;
-        let cost = covered_by_box(&shown.bounds, lens.matrix * pose.transform, &self.setting());
+        let mut figure = names.figure(instance).tinted(state.modulation);
+        figure.transform = state.transform.unwrap_or_default() * figure.transform;
+        let look = &mut figure.look;
+        look.material = (state.material.map(|id| names.material(id))).or(look.material);
+        let model = Some(self.scene.assets.model(look.model)).filter(|it| !it.parts.is_empty())?;
+        let (bounds, viewpoint) = (model.bounds_in(pose), self.scene.viewpoint(lens.view));
+        let center = figure.transform.transform_point3(bounds.center());
+        let distance = center.distance(self.at.projection.camera?.origin);
+        figure.choose_lod(model, viewpoint.units_a_pixel(distance));
+        let cost = covered_by_box(&bounds, lens.matrix * figure.transform, &self.setting());
         self.afford(self.at.surface.target, cost).then_some(())?;
-        self.list_posed(lens, model, &pose);
+        self.list_posed(lens, (&figure, pose));
         self.draw_listed_as(Shape::Model);
         Some(())
     }
 
-    fn list_posed(&mut self, lens: Lens, model: ModelIndex, pose: &Pose) {
+    fn list_posed(&mut self, lens: Lens, posed: (&Figure, &Pose)) {
         let room = self.scene.instances.can_pose().then_some(());
         if self.realm.ledger.note(room.ok_or(Refusal::Poses)) {
-            (self.scene).model_draws(lens.view, model, pose, &mut self.lists.draws);
+            let light = self.at.state.lighting.as_ref().map(model_light);
+            (self.scene).model_draws(lens.view, posed, light, &mut self.lists.draws);
         }
     }
 
@@ -177,15 +174,9 @@ impl Director<'_> {
         material: MaterialId,
         is_lines: bool,
     ) -> Option<(Paint, Range<u32>)> {
-        let pose = Pose {
-            transform,
-            color: Vec4::ONE,
-            skin: 0,
-            body: 0,
-            material: Some(self.scene.names.material(material)),
-            light: self.at.state.lighting.as_ref().map(model_light),
-        };
-        self.list_posed(lens, ModelIndex::ERROR, &pose);
+        let mut figure = Figure::plain(ModelIndex::ERROR, transform);
+        figure.look.material = Some(self.scene.names.material(material));
+        self.list_posed(lens, (&figure, &Pose::default()));
         let mut draw = self.lists.draws.pop()?;
         let state = &mut draw.paint.state;
         if self.at.projection.camera.is_none() {

@@ -1,5 +1,6 @@
 //! The graphics device, and the buffers, pipelines and targets made on it.
 
+pub(crate) mod arena;
 pub mod pipelines;
 pub mod programs;
 pub mod slots;

@@ -102,6 +102,7 @@ impl Pipelines {
             flat,
             cubes,
             SAMPLER,
+            STORAGE,
         ];
         let mut material = vec![uniform(true), SAMPLER, SAMPLER, texture(Shape::Cube)];
         material.extend([layered; 9]);

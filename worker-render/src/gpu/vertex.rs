@@ -19,6 +19,12 @@ pub struct MeshVertex {
     /// A place in the lightmap atlas, and the step from there to each bumped lightmap. On an
     /// eyeball, the place on the iris.
     pub lightmap: Vec3,
+    /// Three bones, and which of the model's eyeballs it is on, from 1.
+    pub bones: [u8; 4],
+    /// The bones' shares, the largest first.
+    pub weights: [u8; 4],
+    /// The row at which the list of its flexes starts, or 0.
+    pub flexes: u32,
 }
 
 impl MeshVertex {
@@ -30,6 +36,7 @@ impl MeshVertex {
             tangent: [i8::MAX, 0, 0, i8::MAX],
             color: [u8::MAX; 4],
             lightmap: Vec3::ZERO,
+            ..Self::zeroed()
         }
     }
 
@@ -56,7 +63,8 @@ pub const MESH_BUFFERS: Buffers = &[
         array_stride: size_of::<MeshVertex>() as u64,
         step_mode: VertexStepMode::Vertex,
         attributes: &vertex_attr_array![
-            0 => Float32x3, 1 => Float32x2, 2 => Float32x3, 3 => Snorm8x4, 4 => Unorm8x4, 5 => Float32x3
+            0 => Float32x3, 1 => Float32x2, 2 => Float32x3, 3 => Snorm8x4, 4 => Unorm8x4, 5 => Float32x3,
+            7 => Uint8x4, 8 => Unorm8x4, 9 => Uint32
         ],
     }),
     Some(VertexBufferLayout {

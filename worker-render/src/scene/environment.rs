@@ -20,7 +20,6 @@ impl Scene {
             fog: told.fog.map(Fog::from),
             sky_fog: told.sky_fog.map(Fog::from),
         };
-        self.instances.set_player_colors(&told.player_colors);
         for (&style, pattern) in &told.light_styles {
             self.environment.patterns.set(style.into(), pattern);
         }

@@ -1,17 +1,21 @@
 //! Placed models, static and moving. Each has a slot among the records, which is written only when
 //! the instance is in view and has changed.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use collision::Bounds;
-use glam::{Affine3A, Quat, Vec3, Vec4};
-use shm_protocol::scene::{Color, ID_LIMIT, Instance, InstanceId, ModelId};
+use glam::{Affine3A, IVec3, UVec4, Vec3, Vec4};
+use rustc_hash::FxHashMap;
+use shm_protocol::scene::{ID_LIMIT, Instance, InstanceId, ModelId, Pose};
 
+use super::figure::{Figure, Look};
+use super::names::Names;
 use super::records::{Record, Records};
-use super::viewpoint::Frustum;
-use crate::assets::{MaterialIndex, ModelIndex, Models, Shading};
+use super::viewpoint::{Frustum, Viewpoint};
+use crate::assets::rig::{self, Starts};
+use crate::assets::{Assets, MaterialIndex, Model, Models, Shading};
 use crate::gpu::Gpu;
+use crate::gpu::arena::{Arena, Block};
 use crate::map::Map;
 use crate::map::model_light::ModelLight;
 use crate::map::visibility::Footprint;
@@ -26,31 +30,8 @@ const RELIGHT_DISTANCE: f32 = 12.0;
 /// Nothing is drawn beyond this distance from the map's origin.
 const WORLD_LIMIT: f32 = 1e7;
 const PROP_NOT_DRAWN: u32 = 0x4;
-
-/// Instances that are alike in this are drawn together.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Look {
-    pub model: ModelIndex,
-    pub skin: u16,
-    pub body: u32,
-    pub faded: bool,
-    /// Whether its vertices have baked light.
-    pub baked: bool,
-}
-
-/// A model that is drawn once.
-#[derive(Debug, Clone, Copy)]
-pub struct Pose {
-    pub transform: Affine3A,
-    /// Gamma-encoded, where 1 is white.
-    pub color: Vec4,
-    pub skin: u16,
-    pub body: u32,
-    /// In place of all of its own.
-    pub material: Option<MaterialIndex>,
-    /// In place of the map's.
-    pub light: Option<ModelLight>,
-}
+/// How many places' light is remembered for what scripts draw.
+const REMEMBERED_PLACES: usize = 4096;
 
 /// The light and the cubemap at a place.
 #[derive(Clone, Copy)]
@@ -75,68 +56,101 @@ impl Surroundings {
 }
 
 /// `None` if the model has no parts, or this is not a place.
-fn bounds_of(local: Bounds, transform: &Affine3A) -> Option<Bounds> {
-    let center = transform.transform_point3(local.center());
-    let reach = transform.matrix3.abs() * local.size() / 2.0;
-    let is_near = (center.abs() + reach).cmplt(Vec3::splat(WORLD_LIMIT)).all();
-    is_near.then(|| Bounds::new(center - reach, center + reach))
+fn bounds_of(model: &Model, pose: &Pose, transform: &Affine3A) -> Option<Bounds> {
+    let bounds = rig::transformed(model.bounds_in(pose), transform);
+    let is_near = |corner: Vec3| corner.abs().cmplt(Vec3::splat(WORLD_LIMIT)).all();
+    (is_near(bounds.min) && is_near(bounds.max)).then_some(bounds)
+}
+
+fn record(figure: &Figure, near: &Surroundings, pose: Starts) -> Record {
+    let mut record = Record::new(figure.transform, figure.color, near.light);
+    (record.cubemap, record.pose) = (near.cubemap, pose);
+    figure.player_color.inspect(|&color| record.wear(color));
+    record
+}
+
+/// Sends a pose to the GPU. Without one that fits, the model has its first.
+fn store(
+    pose: &Pose,
+    model: &Model,
+    arena: &mut Arena,
+    rows: &mut Vec<UVec4>,
+) -> (Starts, Option<Block>) {
+    let starts = model.rig.takes(pose).then(|| model.rig.lay_out(pose, rows));
+    match starts.and_then(|starts| Some((starts, arena.store(rows)?))) {
+        Some((starts, block)) => (rig::counted_from(block.start, starts), Some(block)),
+        None => (model.first_pose, None),
+    }
+}
+
+/// What an instance keeps when it is placed anew.
+#[derive(Default)]
+struct Kept {
+    surroundings: Option<Surroundings>,
+    pose: Pose,
+    /// Where that is on the GPU, unless it has changed.
+    stored: Option<Starts>,
+    block: Option<Block>,
 }
 
 struct Placed {
-    look: Look,
-    transform: Affine3A,
-    color: Color,
-    bounds: Option<Bounds>,
+    figure: Figure,
+    is_seen: bool,
+    is_scripted: bool,
+    /// The outer `None` until they are worked out.
+    bounds: Option<Option<Bounds>>,
     /// The distances between which it fades away.
     fade: Range<f32>,
-    lighting_origin: Option<Vec3>,
     baked_start: u32,
     footprint: Option<Footprint>,
     /// Boxed, to keep what culling reads close together.
-    surroundings: Option<Box<Surroundings>>,
+    kept: Box<Kept>,
     uploaded: bool,
 }
 
 impl Placed {
-    /// `None` for what cannot be seen.
-    fn new(instance: &Instance, model: ModelIndex, models: &Models) -> Option<Self> {
-        let rotation = Quat::from_vec4(Vec4::from(instance.rotation).try_normalize()?);
-        let scale = Vec3::splat(instance.scale);
-        let transform = Affine3A::from_scale_rotation_translation(scale, rotation, instance.origin);
-        let opacity = instance.color[3];
-        (instance.scale > 0.0 && opacity > 0).then(|| Self {
-            look: Look {
-                model,
-                skin: instance.skin,
-                body: instance.body,
-                faded: opacity < u8::MAX,
-                baked: false,
-            },
-            transform,
-            color: instance.color,
-            bounds: bounds_of(models.get(model).bounds, &transform),
+    fn new(instance: &Instance, figure: Figure, kept: Box<Kept>) -> Self {
+        Self {
+            figure,
+            is_seen: instance.scale > 0.0 && instance.color[3] > 0,
+            is_scripted: instance.is_scripted,
+            bounds: None,
             fade: f32::MAX..f32::MAX,
-            lighting_origin: None,
             baked_start: 0,
             footprint: None,
-            surroundings: None,
+            kept,
             uploaded: false,
-        })
+        }
     }
 
-    fn record(&mut self, bounds: &Bounds, map: Option<&Map>, models: &Models) -> Record {
-        let place = self.lighting_origin.unwrap_or(bounds.center());
-        let shading = models.get(self.look.model).geometry.shading;
-        let look_around = || Surroundings::at(place, bounds, shading, map);
-        let near = (self.surroundings).get_or_insert_with(|| look_around().into());
-        if near.place.distance(place) >= RELIGHT_DISTANCE {
-            **near = look_around();
-        }
-        let color = Vec4::from(self.color.map(f32::from)) / 255.0;
-        let mut record = Record::new(self.transform, color, near.light);
-        (record.cubemap, record.baked) = (near.cubemap, self.baked_start);
+    fn upload(
+        &mut self,
+        bounds: &Bounds,
+        map: Option<&Map>,
+        assets: &mut Assets,
+        rows: &mut Vec<UVec4>,
+    ) -> Record {
+        let (kept, model) = (&mut *self.kept, assets.models.get(self.figure.look.model));
+        let place = self.figure.lighting_origin.unwrap_or(bounds.center());
+        (kept.surroundings).take_if(|near| near.place.distance(place) >= RELIGHT_DISTANCE);
+        let look_around = || Surroundings::at(place, bounds, model.geometry.shading, map);
+        let near = kept.surroundings.get_or_insert_with(look_around);
+        let pose = *kept.stored.get_or_insert_with(|| {
+            (kept.block.take().into_iter()).for_each(|old| assets.poses.free(old));
+            let (starts, block) = store(&kept.pose, model, &mut assets.poses, rows);
+            kept.block = block;
+            starts
+        });
+        let mut record = record(&self.figure, near, pose);
+        record.baked = self.baked_start;
         record.fade_between(&self.fade);
         record
+    }
+
+    /// After its pose or its model has changed.
+    fn reshape(&mut self) {
+        (self.kept.stored, self.footprint, self.uploaded) = (None, None, false);
+        self.bounds = None;
     }
 }
 
@@ -144,8 +158,12 @@ pub struct Instances {
     pub records: Records,
     moving: Vec<Option<Placed>>,
     props: Vec<Option<Placed>>,
-    player_colors: BTreeMap<u8, Vec3>,
+    /// How many models and meshes scripts have drawn in this frame, and the blocks that those have.
     poses: u32,
+    blocks: Vec<Block>,
+    /// By cell, and by whether the light is wanted.
+    places: FxHashMap<(IVec3, bool), Surroundings>,
+    rows: Vec<UVec4>,
     models_revision: u64,
 }
 
@@ -155,22 +173,25 @@ impl Instances {
             records: records(gpu, 0),
             moving: Vec::new(),
             props: Vec::new(),
-            player_colors: BTreeMap::new(),
             poses: 0,
+            blocks: Vec::new(),
+            places: FxHashMap::default(),
+            rows: Vec::new(),
             models_revision: 0,
         }
     }
 
     /// Places its static props, and has the rest lit by it.
-    pub fn enter_map(&mut self, gpu: &Gpu, map: Option<&Map>, models: &Models) {
-        self.props = map.map(|map| static_props(map, models)).unwrap_or_default();
+    pub fn enter_map(&mut self, gpu: &Gpu, map: Option<&Map>) {
+        self.props = map.map(static_props).unwrap_or_default();
         self.records = records(gpu, self.props.len());
+        self.places.clear();
         for placed in self.moving.iter_mut().flatten() {
-            (placed.footprint, placed.surroundings, placed.uploaded) = (None, None, false);
+            (placed.footprint, placed.kept.surroundings, placed.uploaded) = (None, None, false);
         }
     }
 
-    pub fn set(&mut self, id: InstanceId, instance: &Instance, model: ModelIndex, models: &Models) {
+    pub fn set(&mut self, id: InstanceId, instance: &Instance, mut figure: Figure) {
         if id.0 >= ID_LIMIT {
             return;
         }
@@ -178,69 +199,83 @@ impl Instances {
         if place >= self.moving.len() {
             self.moving.resize_with(place + 1, || None);
         }
-        let old = self.moving[place].take();
-        self.moving[place] = Placed::new(instance, model, models).map(|new| Placed {
-            surroundings: old.and_then(|old| old.surroundings),
-            ..new
+        figure.look.dressed = (!figure.submaterials.is_empty()).then_some(FIRST_MOVING + id.0);
+        let kept = self.moving[place].take().map(|mut old| {
+            match old.figure.look.model == figure.look.model {
+                true => figure.look.lod = old.figure.look.lod,
+                false => old.reshape(),
+            }
+            old.kept
         });
+        self.moving[place] = Some(Placed::new(instance, figure, kept.unwrap_or_default()));
     }
 
-    pub fn remove(&mut self, id: InstanceId) {
-        if let Some(placed) = self.moving.get_mut(id.0 as usize) {
-            *placed = None;
+    pub fn set_pose(&mut self, id: InstanceId, pose: Pose) {
+        if let Some(Some(placed)) = self.moving.get_mut(id.0 as usize) {
+            placed.kept.pose = pose;
+            placed.reshape();
         }
+    }
+
+    pub fn remove(&mut self, id: InstanceId, arena: &mut Arena) {
+        let old = self.moving.get_mut(id.0 as usize).and_then(Option::take);
+        (old.and_then(|it| it.kept.block).into_iter()).for_each(|block| arena.free(block));
     }
 
     /// Leaves the static props.
-    pub fn remove_all(&mut self) {
-        self.moving.clear();
-        self.player_colors.clear();
-    }
-
-    pub fn set_player_colors(&mut self, colors: &BTreeMap<u8, Vec3>) {
-        for (id, placed) in (0..=u8::MAX).zip(&mut self.moving) {
-            if let Some(placed) = placed {
-                placed.uploaded &= colors.get(&id) == self.player_colors.get(&id);
-            }
-        }
-        self.player_colors.clone_from(colors);
+    pub fn remove_all(&mut self, arena: &mut Arena) {
+        let retained = self.moving.drain(..).filter_map(|it| it?.kept.block);
+        (retained.chain(self.blocks.drain(..))).for_each(|block| arena.free(block));
     }
 
     /// Forgets the last frame's poses, and fits the instances to the models that have arrived.
-    pub fn begin_frame(&mut self, models: &Models) {
+    pub fn begin_frame(&mut self, models: &Models, arena: &mut Arena) {
         self.poses = 0;
+        self.blocks.drain(..).for_each(|block| arena.free(block));
         if std::mem::replace(&mut self.models_revision, models.revision) == models.revision {
             return;
         }
         for placed in self.moving.iter_mut().chain(&mut self.props).flatten() {
-            let bounds = bounds_of(models.get(placed.look.model).bounds, &placed.transform);
-            if std::mem::replace(&mut placed.bounds, bounds) != bounds {
-                (placed.footprint, placed.uploaded) = (None, false);
+            let model = models.get(placed.figure.look.model);
+            let bounds = bounds_of(model, &placed.kept.pose, &placed.figure.transform);
+            if placed.bounds != Some(bounds) {
+                placed.reshape();
             }
         }
     }
 
     /// The looks of the static props that have baked light.
     pub fn baked_looks(&self) -> impl Iterator<Item = Look> {
-        let looks = self.props.iter().flatten().map(|placed| placed.look);
+        let looks = self.props.iter().flatten().map(|it| it.figure.look);
         looks.filter(|look| look.baked)
     }
 
     /// Lists the instances in a frustum and in the map's latest sight, and readies them for drawing.
     pub fn gather(
         &mut self,
-        (eye, frustum): (Vec3, &Frustum),
+        (viewpoint, frustum): (&Viewpoint, &Frustum),
         map: Option<&Map>,
-        models: &Models,
+        assets: &mut Assets,
         found: &mut Vec<(Look, u32)>,
     ) {
         let sight = map.and_then(|map| Some((map, map.visibility.sight()?)));
-        let moving = (FIRST_MOVING..).zip(&mut self.moving);
+        let (eye, moving) = (viewpoint.eye(), (FIRST_MOVING..).zip(&mut self.moving));
         for (slot, placed) in moving.chain((FIRST_PROP..).zip(&mut self.props)) {
-            let Some(placed) = placed else {
+            let is_shown =
+                |it: &&mut Placed| it.is_seen && (viewpoint.is_indirect || !it.is_scripted);
+            let Some(placed) = placed.as_mut().filter(is_shown) else {
                 continue;
             };
-            let Some(bounds) = placed.bounds.filter(|bounds| frustum.sees(bounds)) else {
+            let (figure, pose) = (&placed.figure, &placed.kept);
+            let measure = || {
+                bounds_of(
+                    assets.model(figure.look.model),
+                    &pose.pose,
+                    &figure.transform,
+                )
+            };
+            let bounds = placed.bounds.get_or_insert_with(measure);
+            let Some(bounds) = bounds.filter(|bounds| frustum.sees(bounds)) else {
                 continue;
             };
             let distance = bounds.center().distance(eye) * f32::from(frustum.culls());
@@ -252,21 +287,18 @@ impl Instances {
                 continue;
             }
             if !std::mem::replace(&mut placed.uploaded, true) {
-                let mut record = placed.record(&bounds, map, models);
-                let id = u8::try_from(slot - FIRST_MOVING).ok();
-                if let Some(&color) = id.and_then(|id| self.player_colors.get(&id)) {
-                    record.wear(color);
-                }
+                let record = placed.upload(&bounds, map, assets, &mut self.rows);
                 self.records.write(slot, record);
             }
-            let faded = placed.look.faded || distance > placed.fade.start;
-            found.push((
-                Look {
-                    faded,
-                    ..placed.look
-                },
-                slot,
-            ));
+            let figure = &mut placed.figure;
+            // A shadow of another level would darken the model itself.
+            if !viewpoint.is_indirect {
+                let model = assets.model(figure.look.model);
+                figure.choose_lod(model, viewpoint.units_a_pixel(distance));
+            }
+            let mut look = figure.look;
+            look.faded |= distance > placed.fade.start;
+            found.push((look, slot));
         }
     }
 
@@ -274,35 +306,51 @@ impl Instances {
         self.poses < MAX_POSES
     }
 
-    /// A slot for this frame alone.
+    /// A slot for this frame alone. `light` takes the place of the map's.
     pub fn pose(
         &mut self,
-        pose: &Pose,
-        model: ModelIndex,
+        (figure, pose): (&Figure, &Pose),
+        light: Option<ModelLight>,
         map: Option<&Map>,
-        models: &Models,
+        assets: &mut Assets,
     ) -> Option<u32> {
-        let model = models.get(model);
-        let bounds = bounds_of(model.bounds, &pose.transform).filter(|_| self.can_pose())?;
-        let shading = pose
-            .light
-            .map_or(model.geometry.shading, |_| Shading::Canvas);
-        let near = Surroundings::at(bounds.center(), &bounds, shading, map);
-        let mut record = Record::new(pose.transform, pose.color, pose.light.unwrap_or(near.light));
-        record.cubemap = near.cubemap;
+        let model = assets.models.get(figure.look.model);
+        let bounds = bounds_of(model, pose, &figure.transform).filter(|_| self.can_pose())?;
+        let shading = light.map_or(model.geometry.shading, |_| Shading::Canvas);
+        let place = figure.lighting_origin.unwrap_or(bounds.center());
+        if self.places.len() == REMEMBERED_PLACES {
+            self.places.clear();
+        }
+        let cell = (place / RELIGHT_DISTANCE).floor().as_ivec3();
+        let known = self.places.entry((cell, shading == Shading::Normals));
+        let mut near = *known.or_insert_with(|| Surroundings::at(place, &bounds, shading, map));
+        near.light = light.unwrap_or(near.light);
+        let (starts, block) = store(pose, model, &mut assets.poses, &mut self.rows);
+        self.blocks.extend(block);
         self.poses += 1;
-        self.records.write(WORLD_SLOT + self.poses, record);
+        (self.records).write(WORLD_SLOT + self.poses, record(figure, &near, starts));
         Some(WORLD_SLOT + self.poses)
     }
 
-    /// Where a point of a gathered instance's model is in the world.
-    pub fn locate(&self, slot: u32, point: Vec3) -> Vec3 {
+    fn at(&self, slot: u32) -> Option<&Placed> {
         let placed = match slot.checked_sub(FIRST_PROP) {
             Some(place) => self.props.get(place as usize),
             None => self.moving.get(slot.wrapping_sub(FIRST_MOVING) as usize),
         };
-        let placed = placed.and_then(Option::as_ref);
-        placed.map_or(point, |placed| placed.transform.transform_point3(point))
+        placed?.as_ref()
+    }
+
+    /// Where a point of a gathered instance's model is in the world. A posed one is all at its centre.
+    pub fn locate(&self, slot: u32, point: Vec3) -> Vec3 {
+        self.at(slot).map_or(point, |placed| match placed.bounds {
+            Some(Some(bounds)) if placed.kept.block.is_some() => bounds.center(),
+            _ => placed.figure.transform.transform_point3(point),
+        })
+    }
+
+    pub fn submaterials(&self, look: &Look) -> &[(u8, MaterialIndex)] {
+        let placed = look.dressed.and_then(|slot| self.at(slot));
+        placed.map_or(&[], |placed| &placed.figure.submaterials)
     }
 }
 
@@ -313,21 +361,21 @@ fn records(gpu: &Gpu, props: usize) -> Records {
     records
 }
 
-fn static_props(map: &Map, models: &Models) -> Vec<Option<Placed>> {
+fn static_props(map: &Map) -> Vec<Option<Placed>> {
     let props = map.bsp.static_props().props.iter();
     let placed = props.zip(&map.props.baked_starts).map(|(prop, baked)| {
         let instance = Instance {
-            model: ModelId(0),
             origin: prop.origin,
             rotation: collision::rotation(prop.angles),
             scale: prop.scale,
             color: prop.color,
             skin: prop.skin.try_into().unwrap_or(0),
-            body: 0,
+            lighting_origin: prop.lighting_origin,
+            ..Instance::new(ModelId(0))
         };
-        let mut placed = Placed::new(&instance, map.prop_models[prop.model], models)?;
-        (placed.look.baked, placed.baked_start) = (baked.is_some(), baked.unwrap_or(0));
-        placed.lighting_origin = prop.lighting_origin;
+        let figure = Figure::new(&instance, map.prop_models[prop.model], &Names::default());
+        let mut placed = Placed::new(&instance, figure, Box::default());
+        (placed.figure.look.baked, placed.baked_start) = (baked.is_some(), baked.unwrap_or(0));
         if prop.fade.end > 0.0 {
             let is_gradual = (0.0..prop.fade.end).contains(&prop.fade.start);
             placed.fade = [prop.fade.end, prop.fade.start][usize::from(is_gradual)]..prop.fade.end;

@@ -3,6 +3,7 @@
 //! A frame begins, takes its views and shots and lists their draws, uploads, and then records.
 
 mod environment;
+pub mod figure;
 pub mod instances;
 pub mod names;
 mod passes;
@@ -126,7 +127,7 @@ impl Scene {
     /// Removes the realm's instances, and starts to load a map unless it is loaded already.
     /// Any other map, or none, drops every asset.
     pub fn reset(&mut self, map: Option<String>) {
-        self.instances.remove_all();
+        self.instances.remove_all(&mut self.assets.poses);
         self.effects.clear(&mut self.assets);
         self.environment = Environment::default();
         let is_shown = self.map.is_some() || self.is_loading;
@@ -139,7 +140,7 @@ impl Scene {
         self.effects = Effects::default();
         self.warmer = Default::default();
         if self.map.take().is_some() {
-            (self.instances).enter_map(&self.assets.gpu, None, &self.assets.models);
+            (self.instances).enter_map(&self.assets.gpu, None);
         }
         self.reopen();
     }
@@ -215,7 +216,7 @@ impl Scene {
 
     fn enter(&mut self, map: Map) {
         self.effects.enter_map();
-        (self.instances).enter_map(&self.assets.gpu, Some(&map), &self.assets.models);
+        (self.instances).enter_map(&self.assets.gpu, Some(&map));
         if let Some(old) = self.map.replace(map) {
             self.assets.remove_model(old.world);
         }
@@ -228,7 +229,7 @@ impl Scene {
         self.lists.clear();
         self.assets.materials.begin_frame();
         self.assets.materials.moment.time = time;
-        self.instances.begin_frame(&self.assets.models);
+        (self.instances).begin_frame(&self.assets.models, &mut self.assets.poses);
         self.levels = [1.0; STYLES];
         if let Some(map) = &mut self.map {
             self.levels = map.patterns.levels(&self.environment.patterns, time);

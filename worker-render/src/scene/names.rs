@@ -3,6 +3,7 @@
 use shm_protocol::scene::{FontId, Instance, InstanceId, MaterialId, ModelId, ToRender};
 
 use super::Scene;
+use super::figure::Figure;
 use crate::assets::{MaterialIndex, ModelIndex, Usage};
 use crate::frame::canvas::Pen;
 
@@ -43,8 +44,9 @@ impl Names {
         self.materials.set(id.0, index);
     }
 
-    pub fn model(&self, id: ModelId) -> ModelIndex {
-        self.models.get(id.0).unwrap_or(ModelIndex::ERROR)
+    pub fn figure(&self, instance: &Instance) -> Figure {
+        let model = self.models.get(instance.model.0);
+        Figure::new(instance, model.unwrap_or(ModelIndex::ERROR), self)
     }
 
     pub fn pen(&self, id: FontId) -> Option<Pen> {
@@ -69,6 +71,7 @@ impl Scene {
             }
             ToRender::Font(FontId(id), font) => names.fonts.set(id, Pen::new(&font, assets)),
             ToRender::Instances { set, remove } => self.place(&set, &remove),
+            ToRender::Pose(id, pose) => self.instances.set_pose(id, pose),
             ToRender::Effects(changes) => self.effects.apply(changes, assets),
             ToRender::Environment(environment) => self.set_environment(&environment),
             _ => {}
@@ -77,11 +80,11 @@ impl Scene {
 
     fn place(&mut self, set: &[(InstanceId, Instance)], remove: &[InstanceId]) {
         for (id, instance) in set {
-            let model = self.names.model(instance.model);
-            (self.instances).set(*id, instance, model, &self.assets.models);
+            self.instances
+                .set(*id, instance, self.names.figure(instance));
         }
         for &id in remove {
-            self.instances.remove(id);
+            self.instances.remove(id, &mut self.assets.poses);
         }
     }
 }

@@ -4,15 +4,18 @@ use std::ops::Range;
 
 use collision::Bounds;
 use glam::Vec3;
+use shm_protocol::scene::Pose;
 
-use super::instances::{FIRST_PROP, Look, Pose, WORLD_SLOT};
+use super::figure::{Figure, Look};
+use super::instances::{FIRST_PROP, WORLD_SLOT};
 use super::shots::{Paint, Shot};
 use super::viewpoint::ViewIndex;
 use super::{DebugView, Scene};
 use crate::assets::{Kind, MaterialIndex, ModelIndex, Shading};
 use crate::frame::Detail;
 use crate::gpu::programs::{DEPTH, Features, SKY, Shader};
-use crate::gpu::state::State;
+use crate::gpu::state::{State, blend};
+use crate::map::model_light::ModelLight;
 use crate::map::visibility::Zone;
 
 /// How many draws one pass may add.
@@ -145,11 +148,16 @@ impl Scene {
             _ if bound.kind == Kind::Water => pass == Retained::Water,
             Retained::Water => false,
             Retained::Translucent => !is_opaque,
-            _ => is_opaque && (bound.state.depth_write || !pass.is_depth_only()),
+            _ => {
+                is_opaque && (bound.state.depth_write && look.casts_shadow || !pass.is_depth_only())
+            }
         };
         belongs.then_some(())?;
         let shading = self.assets.model(look.model).geometry.shading;
         let mut paint = self.paint_with(view, material, shading, look.faded, look.features())?;
+        if look.is_additive {
+            (paint.state.blend, paint.state.depth_write) = (Some(blend::ADDITIVE), false);
+        }
         if pass.is_depth_only() {
             paint.shader = Shader {
                 program: &DEPTH,
@@ -208,7 +216,7 @@ impl Scene {
             for number in 0..self.assets.model(look.model).parts.len() {
                 let part = &self.assets.model(look.model).parts[number];
                 let (indices, center) = (part.indices.clone(), part.bounds.center());
-                let material = part.material(look.skin, look.body);
+                let material = look.material_of(part, self.instances.submaterials(&look));
                 let paint = material.and_then(|it| self.paint_in(pass, shot.view, it, look));
                 let Some(paint) = paint.filter(|_| !self.lists.is_full()) else {
                     continue;
@@ -288,22 +296,20 @@ impl Scene {
     pub fn model_draws(
         &mut self,
         view: ViewIndex,
-        model: ModelIndex,
-        pose: &Pose,
+        (figure, pose): (&Figure, &Pose),
+        light: Option<ModelLight>,
         draws: &mut Vec<MeshDraw>,
     ) {
-        let slot = (self.instances).pose(pose, model, self.map.as_ref(), &self.assets.models);
-        let instances = self.lists.add_slots(slot);
-        let look = Look {
-            faded: pose.color.w < 1.0,
-            ..Look::plain(model)
-        };
+        let map = self.map.as_ref();
+        let slot = (self.instances).pose((figure, pose), light, map, &mut self.assets);
+        let (instances, look) = (self.lists.add_slots(slot), figure.look);
+        let model = look.model;
         let parts = slot.map_or(0, |_| self.assets.model(model).parts.len());
         for pass in [Retained::Opaque, Retained::Water, Retained::Translucent] {
             for number in 0..parts {
                 let part = &self.assets.model(model).parts[number];
-                let (indices, own) = (part.indices.clone(), part.material(pose.skin, pose.body));
-                let material = own.map(|own| pose.material.unwrap_or(own));
+                let indices = part.indices.clone();
+                let material = look.material_of(part, &figure.submaterials);
                 let paint = material.and_then(|it| self.paint_in(pass, view, it, look));
                 draws.extend(paint.map(|paint| MeshDraw {
                     paint,
@@ -322,24 +328,5 @@ impl Scene {
         let patches = self.lists.patches[shot.patches[0]..shot.patches[1]].iter();
         let water = patches.filter(|it| self.assets.materials[it.material].kind == Kind::Water);
         water.map(|patch| (patch.material, patch.bounds))
-    }
-}
-
-impl Look {
-    pub fn plain(model: ModelIndex) -> Self {
-        Self {
-            model,
-            skin: 0,
-            body: 0,
-            faded: false,
-            baked: false,
-        }
-    }
-
-    pub fn features(self) -> Features {
-        match self.baked {
-            true => Features::BAKED,
-            false => Features::empty(),
-        }
     }
 }

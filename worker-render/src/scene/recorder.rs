@@ -20,8 +20,8 @@ pub(super) struct Bindings {
     styles: wgpu::Buffer,
     slots: Stream,
     sampler: wgpu::Sampler,
-    /// With the records that it binds, which are replaced along with the map.
-    group: Option<(wgpu::Buffer, wgpu::BindGroup)>,
+    /// With the records that it binds, which are replaced along with the map, and the poses.
+    group: Option<([wgpu::Buffer; 2], wgpu::BindGroup)>,
 }
 
 impl Bindings {
@@ -44,9 +44,10 @@ impl Scene {
     /// After the frame has been planned, and before its first pass. Returns how many instances
     /// were sent.
     pub fn upload(&mut self, encoder: &mut wgpu::CommandEncoder) -> usize {
-        let records = &self.instances.records.buffer;
-        if (self.bindings.group.as_ref()).is_none_or(|(bound, _)| bound != records) {
-            self.bindings.group = Some((records.clone(), self.view_group()));
+        self.assets.poses.upload(&self.assets.gpu, encoder);
+        let buffers = [&self.instances.records.buffer, &self.assets.poses.buffer];
+        if (self.bindings.group.as_ref()).is_none_or(|(bound, _)| bound.each_ref() != buffers) {
+            self.bindings.group = Some((buffers.map(Clone::clone), self.view_group()));
         }
         let (gpu, bindings) = (&self.assets.gpu, &mut self.bindings);
         (gpu.queue).write_buffer(
@@ -81,6 +82,7 @@ impl Scene {
             BindingResource::TextureView(&lightmap),
             BindingResource::TextureView(&cubemaps),
             BindingResource::Sampler(&bindings.sampler),
+            self.assets.poses.buffer.as_entire_binding(),
         ];
         gpu.bind(self.pipelines.view_layout(), resources)
     }

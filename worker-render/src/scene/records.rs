@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec3, Vec4};
 
+use crate::assets::rig::{Starts, matrix_rows};
 use crate::assets::{PLAYER_COLOR, linear_tint};
 use crate::gpu::Gpu;
 use crate::gpu::stream::Stream;
@@ -20,6 +21,8 @@ static USUAL_COLOR: LazyLock<u32> = LazyLock::new(|| pack_light(linear_tint(PLAY
 pub struct Record {
     rows: [Vec4; 3],
     color: Vec4,
+    pub pose: Starts,
+    padding: u32,
     pub baked: u32,
     pub cubemap: u32,
     fade: [f32; 2],
@@ -30,9 +33,8 @@ pub struct Record {
 impl Record {
     /// `color` is gamma-encoded.
     pub fn new(transform: Affine3A, color: Vec4, light: ModelLight) -> Self {
-        let row = |row| (transform.matrix3.row(row)).extend(transform.translation[row]);
         Self {
-            rows: [0, 1, 2].map(row),
+            rows: matrix_rows(&transform),
             color: linear_tint(color.truncate()).extend(color.w),
             player_color: *USUAL_COLOR,
             light,

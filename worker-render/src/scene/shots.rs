@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use super::instances::{Look, WORLD_SLOT};
+use super::figure::Look;
+use super::instances::WORLD_SLOT;
 use super::viewpoint::{Frustum, Pvs, ViewIndex, ViewUniform, Viewpoint};
 use super::{DebugView, Scene};
 use crate::assets::{Binding, Kind, MaterialIndex, Shading};
@@ -131,8 +132,8 @@ impl Scene {
             shows_backdrop = sight.has_sky && zone == Zone::Main;
         }
         if !self.is_loading {
-            let (map, models) = (self.map.as_ref(), &self.assets.models);
-            (self.instances).gather((eye, &frustum), map, models, &mut lists.visible);
+            let (map, assets) = (self.map.as_ref(), &mut self.assets);
+            (self.instances).gather((viewpoint, &frustum), map, assets, &mut lists.visible);
             lists.visible[starts.0..].sort_unstable();
         }
         Some(Shot {

@@ -42,6 +42,10 @@ pub struct Viewpoint {
     pub pvs: Pvs,
     /// Whether to skip what cannot be seen.
     pub culls: bool,
+    /// Whether it is a light's or a mirror's, for which no script draws.
+    pub is_indirect: bool,
+    /// In place of the 3D sky's own.
+    pub sky_fog: Option<Fog>,
 }
 
 impl Viewpoint {
@@ -56,11 +60,19 @@ impl Viewpoint {
             features: Features::empty(),
             pvs: Pvs::Eye,
             culls: true,
+            is_indirect: false,
+            sky_fog: None,
         }
     }
 
     pub fn eye(&self) -> Vec3 {
         self.view.inverse().w_axis.truncate()
+    }
+
+    /// How much a pixel covers at a distance. Without culling, all has its finest detail.
+    pub fn units_a_pixel(&self, distance: f32) -> f32 {
+        let depth = (self.projection * Vec4::new(0.0, 0.0, -distance, 1.0)).w;
+        f32::from(self.culls) * 2.0 * depth / (self.projection.y_axis.y.abs() * self.viewport.w)
     }
 
     pub(super) fn all_features(&self) -> Features {
@@ -79,7 +91,7 @@ impl Viewpoint {
         (rows.w_axis.z != 0.0).then(|| Self {
             view: self.view * to_world,
             projection: rows.transpose(),
-            fog: backdrop.fog,
+            fog: self.sky_fog.unwrap_or(backdrop.fog),
             clip_planes: self.clip_planes.map(|plane| to_world.transpose() * plane),
             features: Features::empty(),
             pvs: Pvs::From(backdrop.origin),

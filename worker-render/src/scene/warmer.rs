@@ -7,7 +7,7 @@ use std::sync::mpsc::{Sender, channel};
 use rustc_hash::FxHashSet;
 
 use super::Scene;
-use super::instances::Look;
+use super::figure::Look;
 use crate::assets::{Loaded, MaterialIndex};
 use crate::gpu::pipelines::{PipelineKey, Pipelines, Target};
 use crate::gpu::programs::Features;

@@ -42,6 +42,8 @@ struct Light {
 struct Instance {
     rows: mat3x4f,
     color: vec4f,
+    // Where its bones, eyes and flex weights start in `poses`, or 0.
+    pose: vec4u,
     // Where its vertices' baked light starts.
     baked: u32,
     cubemap: u32,
@@ -113,6 +115,8 @@ struct Material {
 @group(0) @binding(4) var lightmap: texture_2d<f32>;
 @group(0) @binding(5) var cubemaps: texture_cube_array<f32>;
 @group(0) @binding(6) var clamp_sampler: sampler;
+// Laid out in assets/rig.rs.
+@group(0) @binding(7) var<storage, read> poses: array<vec4u>;
 
 // The textures are in the order of `Layer` in assets/layers.rs.
 @group(1) @binding(0) var<uniform> material: Material;
@@ -138,6 +142,9 @@ struct MeshVertex {
     @location(4) color: vec4f,
     @location(5) lightmap: vec3f,
     @location(6) slot: u32,
+    @location(7) bones: vec4u,
+    @location(8) weights: vec4f,
+    @location(9) flexes: u32,
 }
 
 fn has(feature: u32) -> bool {
@@ -148,17 +155,46 @@ fn unit(vector: vec3f) -> vec3f {
     return vector * inverseSqrt(max(dot(vector, vector), 1e-20));
 }
 
-fn world_position(vertex: MeshVertex) -> vec3f {
-    return vec4f(vertex.position, 1.0) * instances[vertex.slot].rows;
+fn pose_row(row: u32) -> vec4f {
+    return bitcast<vec4f>(poses[row]);
 }
 
-fn world_normal(vertex: MeshVertex) -> vec3f {
-    return unit(vec4f(vertex.normal, 0.0) * instances[vertex.slot].rows);
-}
-
-// The direction of growing `v` is `cross(normal, tangent.xyz) * tangent.w`.
-fn world_tangent(vertex: MeshVertex) -> vec4f {
-    return vec4f(unit(vec4f(vertex.tangent.xyz, 0.0) * instances[vertex.slot].rows), vertex.tangent.w);
+// Flexed, skinned and placed. The direction of growing `v` is `cross(normal, tangent.xyz) * tangent.w`.
+// A software rasteriser skips loops but not branches, so what few vertices need is in loops.
+fn in_world(rest: MeshVertex) -> MeshVertex {
+    let pose = instances[rest.slot].pose;
+    var vertex = rest;
+    for (var row = rest.flexes; row != 0u && pose.z != 0u;) {
+        let delta = poses[row];
+        let sides = pose_row(pose.z + (delta.x & 0xffffu));
+        let traits = unpack4x8unorm(delta.x);
+        let weight = mix(sides.x, sides.y, traits.z);
+        let middle = unpack2x16float(delta.z);
+        vertex.position += vec3f(unpack2x16float(delta.y), middle.x) * weight;
+        vertex.normal += vec3f(middle.y, unpack2x16float(delta.w)) * weight;
+        row = select(row + 1u, 0u, traits.w > 0.0);
+    }
+    if has(IRIS) && pose.y != 0u && rest.bones.w != 0u {
+        let planes = pose.y + 2u * rest.bones.w - 2u;
+        let on_iris = vec4f(vertex.position, 1.0) * mat2x4f(pose_row(planes), pose_row(planes + 1u));
+        vertex.lightmap = vec3f(on_iris, 0.0);
+    }
+    let unmoved = f32(pose.x == 0u);
+    var skin = mat3x4f(vec4f(unmoved, 0.0, 0.0, 0.0), vec4f(0.0, unmoved, 0.0, 0.0), vec4f(0.0, 0.0, unmoved, 0.0));
+    var bones = rest.bones;
+    for (var weights = rest.weights; weights.x > 0.0 && pose.x != 0u; weights = vec4f(weights.yzw, 0.0)) {
+        let row = pose.x + 3u * bones.x;
+        skin += mat3x4f(pose_row(row), pose_row(row + 1u), pose_row(row + 2u)) * weights.x;
+        bones = bones.yzwx;
+    }
+    let rows = instances[rest.slot].rows;
+    // Normals take the cofactors, which keeps them upright on a stretched surface.
+    let across = mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
+    let handedness = select(1.0, -1.0, dot(rows[0].xyz, across[0]) < 0.0);
+    vertex.position = vec4f(vec4f(vertex.position, 1.0) * skin, 1.0) * rows;
+    vertex.normal = unit(vec4f(vertex.normal, 0.0) * skin * across) * handedness;
+    vertex.tangent = vec4f(unit(vec4f(vec4f(rest.tangent.xyz, 0.0) * skin, 0.0) * rows), rest.tangent.w * handedness);
+    return vertex;
 }
 
 fn project(position: vec3f) -> vec4f {

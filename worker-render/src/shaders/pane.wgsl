@@ -13,10 +13,10 @@ struct Pane {
 }
 
 @vertex
-fn pane_vertex(vertex: MeshVertex) -> Pane {
-    let world = world_position(vertex);
+fn pane_vertex(rest: MeshVertex) -> Pane {
+    let vertex = in_world(rest);
     let instance = &instances[vertex.slot];
-    return Pane(project(world), world, vertex.uv, world_normal(vertex), world_tangent(vertex), vertex.color, instance.cubemap);
+    return Pane(project(vertex.position), vertex.position, vertex.uv, vertex.normal, vertex.tangent, vertex.color, instance.cubemap);
 }
 
 @vertex

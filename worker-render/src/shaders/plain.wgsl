@@ -8,7 +8,7 @@ struct Plain {
 
 @vertex
 fn plain_vertex(vertex: MeshVertex) -> Plain {
-    let world = world_position(vertex);
+    let world = in_world(vertex).position;
     return Plain(project(world), world, transformed(vertex.uv, material.base_transform));
 }
 

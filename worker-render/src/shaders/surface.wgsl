@@ -16,14 +16,15 @@ struct Surface {
 }
 
 @vertex
-fn surface_vertex(vertex: MeshVertex, @builtin(vertex_index) index: u32) -> Surface {
+fn surface_vertex(rest: MeshVertex, @builtin(vertex_index) index: u32) -> Surface {
+    let vertex = in_world(rest);
     let instance = &instances[vertex.slot];
     var out: Surface;
-    out.world = world_position(vertex);
+    out.world = vertex.position;
     out.position = project(out.world);
     out.uv = vertex.uv;
-    out.normal = world_normal(vertex);
-    out.tangent = world_tangent(vertex);
+    out.normal = vertex.normal;
+    out.tangent = vertex.tangent;
     out.lightmap = vec4f(vertex.lightmap, vertex.color.a);
     out.slot = vertex.slot;
     let own = vec4f(to_linear(vertex.color.rgb), vertex.color.a);

@@ -28,6 +28,7 @@ pub fn viewpoint(camera: &Viewpoint, height: f32, size: Vec2) -> Viewpoint {
         viewport: Vec4::new(0.0, 0.0, size.x, size.y),
         jitter: Vec2::ZERO,
         pvs: Pvs::From(eye),
+        is_indirect: true,
         ..*camera
     }
 }

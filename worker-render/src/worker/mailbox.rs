@@ -72,8 +72,7 @@ impl Mail {
             } => (set.len() + remove.len(), ""),
             ToRender::Environment(ref environment) => {
                 let bytes: usize = environment.light_styles.values().map(String::len).sum();
-                let entries = environment.light_styles.len() + environment.player_colors.len();
-                (entries + bytes / BYTES_IN_A_UNIT, "")
+                (environment.light_styles.len() + bytes / BYTES_IN_A_UNIT, "")
             }
             ToRender::Target(_, ref target) => (0, target.name.as_str()),
             ToRender::Mesh(_, ref mesh) => (mesh.as_ref().map_or(0, |it| it.vertices.len()), ""),
@@ -85,6 +84,7 @@ impl Mail {
                     "",
                 )
             }
+            ToRender::Pose(_, ref pose) => (pose.bytes() / BYTES_IN_A_UNIT, ""),
             ToRender::Effects(ref changes) => (changes.bytes() / BYTES_IN_A_UNIT, ""),
             ToRender::Paint(_) | ToRender::Read { .. } => (MAX_WEIGHT / MAX_PAINTS, ""),
         };

@@ -119,13 +119,9 @@ fn text(font: u32, at: Vec2, text: &str) -> Draw {
 
 fn instance(origin: Vec3, color: Color) -> Instance {
     Instance {
-        model: ModelId(0),
         origin,
-        rotation: Quat::IDENTITY,
-        scale: 1.0,
         color,
-        skin: 0,
-        body: 0,
+        ..Instance::new(ModelId(0))
     }
 }
 

@@ -122,14 +122,15 @@ fn each_player_wears_their_own_colour() {
         ..Floor::of(&format!("UnlitGeneric {{ $color2 0 {proxy} }}"))
     });
     let player = ToRender::Model(ModelId(0), "*1".into());
-    let placed = placing([(7, instance(Vec3::ZERO, WHITE))]);
-    studio.renderer.apply([player, placed]);
+    studio.renderer.apply([player]);
     let usual = Vec3::new(62.0, 88.0, 106.0) / 255.0;
-    for (id, expected) in [(6, usual), (7, Vec3::new(1.0, 0.5, 0.0))] {
-        studio.renderer.apply([ToRender::Environment(Environment {
-            player_colors: [(id, Vec3::new(1.0, 0.5, 0.0))].into(),
-            ..Environment::default()
-        })]);
+    for player_color in [None, Some(Vec3::new(1.0, 0.5, 0.0))] {
+        let placed = Instance {
+            player_color,
+            ..instance(Vec3::ZERO, WHITE)
+        };
+        studio.renderer.apply([placing([(7, placed)])]);
+        let expected = player_color.unwrap_or(usual);
         let found = studio.look(32.0, DOWN, vec![Draw::Pass(Pass::Opaque)]);
         assert_light(found, expected.powf(2.2), "a player");
     }

@@ -101,7 +101,6 @@ impl Entity {
             color[3] = u8::MAX;
         }
         Some(Instance {
-            model: scene.model(name)?,
             origin: pose.origin,
             rotation: pose.rotation,
             // Brush entities have no scale.
@@ -109,6 +108,8 @@ impl Entity {
             color,
             skin: look.skin,
             body: look.body,
+            player_color: self.props.player.color,
+            ..Instance::new(scene.model(name)?)
         })
     }
 }

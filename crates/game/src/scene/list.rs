@@ -44,6 +44,7 @@ struct Scope {
 pub(super) struct List {
     pub screen: [u32; 2],
     phase: Phase,
+    is_world_finished: bool,
     /// Never empty while it is open.
     frame: Frame,
     /// An old frame's views, the last first, whose memory is used again.
@@ -107,6 +108,7 @@ impl Scene {
         }
         self.open(Phase::InFrame);
         self.list.frame.time = time;
+        self.list.is_world_finished = false;
     }
 
     pub(crate) fn begin_view(&mut self, camera: Option<Camera>) {
@@ -118,6 +120,23 @@ impl Scene {
             viewport: None,
             commands,
         });
+    }
+
+    /// Gives the view in progress another camera, from its start.
+    pub(crate) fn aim_view(&mut self, camera: Option<Camera>) {
+        if let Some(view) = self.list.frame.views.last_mut() {
+            view.camera = camera;
+        }
+    }
+
+    pub(crate) fn finish_world(&mut self) {
+        if !std::mem::replace(&mut self.list.is_world_finished, true) {
+            self.list.push(Draw::Finish);
+        }
+    }
+
+    pub(crate) fn is_world_finished(&self) -> bool {
+        self.list.is_world_finished
     }
 
     pub(crate) fn end_frame(&mut self) {
