@@ -6,7 +6,7 @@ use tier::keys::{Key, bound_button};
 
 use super::syntax::{Statement, parse};
 
-/// The keys that a configuration of version 1 has had its say on.
+/// The keys that every configuration has had its say on.
 #[rustfmt::skip]
 const FIRST_KEYS: [&str; 21] = [
     "w", "s", "a", "d", "space", "ctrl", "shift", "alt", "e", "r", "f", "v", "mouse1", "mouse2",

@@ -14,8 +14,10 @@ use crate::stored;
 const FILE: &str = "config.cfg";
 /// Half of what can be read back, so that scripts cannot make the file unreadable.
 const CONVAR_BYTES: usize = stored::TEXT_LIMIT as usize / 2;
-const VERSION: u32 = 2;
+const VERSION: u32 = 1;
 const VERSION_LINE: &str = "// gmod-rs config ";
+/// A configuration without this line is from before most keys had a default.
+const KEYS_LINE: &str = "// default keys 2";
 const NOTE: &str = "// The game rewrites the binds and convars. Other lines are kept, at the end.";
 
 /// A convar's value in the configuration, for what is needed before the broker starts.
@@ -41,8 +43,8 @@ impl Console {
             if self.folder.join(file).exists() {
                 actions.extend(self.run_line(&format!("exec {file}"), Origin::Player));
             }
-            let text = || stored::read_text(&self.folder.join(FILE)).unwrap_or_default();
-            if file == FILE && version_of(&text()) == Some(1) {
+            let is_old = |text: String| version_of(&text).is_some() && !text.contains(KEYS_LINE);
+            if file == FILE && stored::read_text(&self.folder.join(FILE)).is_ok_and(is_old) {
                 self.binds.add_later_defaults();
             }
         }
@@ -68,7 +70,7 @@ impl Console {
     }
 
     fn render(&self, old: &str) -> String {
-        let mut text = format!("{VERSION_LINE}{VERSION}\n{NOTE}\nunbindall\n");
+        let mut text = format!("{VERSION_LINE}{VERSION}\n{NOTE}\n{KEYS_LINE}\nunbindall\n");
         for (key, command) in &self.binds.commands {
             let _ = writeln!(text, "bind {} {}", quote(key.name()), quote(command));
         }
@@ -97,7 +99,7 @@ impl Console {
         text.extend(lines);
         for line in old
             .lines()
-            .filter(|line| !line.starts_with(VERSION_LINE) && *line != NOTE)
+            .filter(|line| !line.starts_with(VERSION_LINE) && ![NOTE, KEYS_LINE].contains(line))
         {
             let statements = parse(line);
             if !statements

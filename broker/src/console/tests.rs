@@ -136,10 +136,10 @@ fn nothing_can_be_smuggled_into_the_configuration() {
 }
 
 #[test]
-fn version_1_gains_the_newer_default_keys_once() {
-    for (version, menu) in [(1, Some("+menu")), (2, None)] {
+fn an_old_configuration_gains_the_newer_default_keys_once() {
+    for (mark, menu) in [("", Some("+menu")), ("// default keys 2", None)] {
         let (mut console, folder) = console();
-        let old = format!("// gmod-rs config {version}\nunbindall\nbind w +forward\nbind c kill\n");
+        let old = format!("// gmod-rs config 1\n{mark}\nunbindall\nbind w +forward\nbind c kill\n");
         std::fs::write(folder.path().join("config.cfg"), old).unwrap();
         console.load();
         let bound = |name| console.binds.commands.get(&key(name)).map(String::as_str);

@@ -3,11 +3,13 @@
 #![forbid(unsafe_code)]
 
 mod bounds;
+pub mod catalog;
 pub mod convex;
 pub mod group;
 mod map;
 pub mod mask;
 pub mod movement;
+mod properties;
 mod shape;
 mod solids;
 mod space;
@@ -17,7 +19,8 @@ mod world;
 
 pub use bounds::Bounds;
 pub use formats::bsp::{Contents, SurfaceFlags};
-pub use map::{SpawnPoint, brush_models, is_solid_entity, rotation, spawn_points};
+pub use map::{SpawnPoint, brush_shapes, is_solid_entity, rotation, spawn_points};
+pub use properties::{SurfaceProperties, SurfaceProperty, SurfaceSounds};
 pub use shape::{Convex, Shape};
 pub use solids::{Form, Solid, Solids};
 pub use space::{Filter, Space};

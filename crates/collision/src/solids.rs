@@ -19,6 +19,8 @@ const STRAGGLERS: usize = 32;
 pub enum Form {
     Box(Bounds),
     Shape(Arc<Shape>),
+    /// Only hitboxes, somewhere in these bounds: a ragdoll. No trace here meets it.
+    Limbs(Bounds),
 }
 
 /// One entity as traces see it.
@@ -27,6 +29,8 @@ pub struct Solid {
     pub form: Form,
     pub origin: Vec3,
     pub rotation: Quat,
+    /// It does not turn with its entity.
+    pub is_upright: bool,
     pub velocity: Vec3,
     /// What a mask must have for the entity to be looked at, such as `MONSTER` for a model.
     pub needs: Contents,
@@ -45,6 +49,7 @@ impl Solid {
             form,
             origin,
             rotation: Quat::IDENTITY,
+            is_upright: false,
             velocity: Vec3::ZERO,
             needs: Contents::MONSTER,
             group: 0,
@@ -53,10 +58,19 @@ impl Solid {
         }
     }
 
+    pub fn place(&mut self, origin: Vec3, rotation: Quat) {
+        self.origin = origin;
+        self.rotation = if self.is_upright {
+            Quat::IDENTITY
+        } else {
+            rotation
+        };
+    }
+
     /// In the world.
     pub fn bounds(&self) -> Bounds {
         let local = match &self.form {
-            Form::Box(bounds) => *bounds,
+            Form::Box(bounds) | Form::Limbs(bounds) => *bounds,
             Form::Shape(shape) => shape.bounds,
         };
         let turn = Mat3A::from_quat(self.rotation);
@@ -79,7 +93,7 @@ impl Solid {
                     meet(contact, Contents::SOLID, None);
                 }
             }
-            Form::Box(_) => {}
+            Form::Box(_) | Form::Limbs(_) => {}
         }
     }
 }
@@ -144,6 +158,13 @@ impl Solids {
                 slot.loose = Some(self.loose.len());
                 self.loose.push(entry);
             }
+        }
+    }
+
+    pub fn place(&mut self, index: u16, origin: Vec3, rotation: Quat) {
+        if let Some(mut solid) = self.get(index).cloned() {
+            solid.place(origin, rotation);
+            self.set(index, Some(solid));
         }
     }
 

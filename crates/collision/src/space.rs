@@ -49,6 +49,25 @@ impl<'a> From<&'a World> for Space<'a> {
 }
 
 impl<'a> Space<'a> {
+    /// Whether an entity for which `is_wanted` holds is within `reach` of a hull.
+    pub fn is_near(
+        &self,
+        origin: Vec3,
+        hull: Bounds,
+        reach: f32,
+        mut is_wanted: impl FnMut(u16) -> bool,
+    ) -> bool {
+        let (mut is_found, around) = (false, Bounds::new(hull.min - reach, hull.max + reach));
+        self.solids
+            .unwrap_or(Solids::NONE)
+            .along((origin, origin), around, |index, solid| {
+                is_found |=
+                    self.admits(index, solid, crate::mask::PLAYER_SOLID) && is_wanted(index);
+                1.0
+            });
+        is_found
+    }
+
     pub fn solid(&self, index: u16) -> Option<&'a Solid> {
         self.solids?.get(index)
     }

@@ -14,6 +14,8 @@ pub struct Surface {
     /// The material's name, or the model's path for a static prop.
     pub material: String,
     pub flags: SurfaceFlags,
+    /// Its number in [`crate::SurfaceProperties`].
+    pub property: u16,
     /// How well feet hold on it: 1 on most things, less on ice.
     pub grip: f32,
     pub is_climbable: bool,
@@ -22,7 +24,8 @@ pub struct Surface {
 impl Surface {
     pub fn new(material: &str, flags: SurfaceFlags) -> Self {
         Self {
-            material: material.to_owned(),
+            material: material.into(),
+            property: 0,
             flags,
             grip: 1.0,
             is_climbable: false,

@@ -56,6 +56,14 @@ pub struct World {
 }
 
 impl World {
+    pub const EMPTY: &Self = &Self {
+        tree: Tree::EMPTY,
+        shapes: Vec::new(),
+        planes: Vec::new(),
+        plane_surfaces: Vec::new(),
+        surfaces: Vec::new(),
+    };
+
     /// Follows a line from `start` to `end`, up to the first shape in `mask`.
     pub fn trace_ray(&self, start: Vec3, end: Vec3, mask: Contents) -> Trace<'_> {
         self.trace_hull(start, end, Bounds::POINT, mask)

@@ -1,7 +1,5 @@
 //! The brushes of the world and of solid brush entities.
 
-use std::sync::Arc;
-
 use formats::Result;
 use formats::bsp::{Brush, Bsp, Child, Entity, Model};
 use glam::{Affine3A, Vec3};
@@ -59,10 +57,10 @@ pub fn is_solid_entity(entity: &Entity) -> bool {
 }
 
 /// The shapes of a map's brush models, `*1` first.
-pub fn brush_models(map: &Bsp) -> Result<Vec<Arc<Shape>>> {
+pub fn brush_shapes(map: &Bsp) -> Result<Vec<Shape>> {
     let mut loader = Loader::new(map);
     let models = map.models().iter().skip(1);
-    models.map(|it| loader.shape_of(it).map(Arc::new)).collect()
+    models.map(|it| loader.shape_of(it)).collect()
 }
 
 impl Loader<'_> {

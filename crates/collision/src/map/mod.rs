@@ -8,7 +8,8 @@ use formats::bsp::Bsp;
 use formats::{Error, Result};
 use glam::{EulerRot, Quat, Vec3};
 
-pub use brushes::{brush_models, is_solid_entity};
+pub use brushes::{brush_shapes, is_solid_entity};
+pub(crate) use props::phy_path;
 pub use spawn::{SpawnPoint, spawn_points};
 
 use crate::world::Stops;

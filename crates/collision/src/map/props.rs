@@ -53,7 +53,7 @@ impl Loader<'_> {
     }
 }
 
-fn phy_path(model: &str) -> String {
+pub(crate) fn phy_path(model: &str) -> String {
     let stem = model.rsplit_once('.').map_or(model, |(stem, _)| stem);
     format!("{stem}.phy")
 }

@@ -52,12 +52,9 @@ impl Mover<'_> {
         // In the air it is the feet that move, which is how a crouch-jump gains height.
         let tuck = self.settings.standing_hull.size().z - self.settings.ducked_hull.size().z;
         let lift = Vec3::Z * if airborne { tuck } else { 0.0 };
-        let is_settled = wanted == self.player.ducked && (wanted || !self.player.ducking);
-        if is_settled {
-            self.player.ducking = false;
-        } else if !wanted && self.player.ducked && !self.can_stand(self.player.origin - lift) {
+        if !wanted && self.player.ducked && !self.can_stand(self.player.origin - lift) {
             (self.player.ducking, time) = (false, TIMER_START);
-        } else {
+        } else if wanted != self.player.ducked || self.player.ducking {
             self.player.ducking = TIMER_START - time <= duration && time > 0.0 && !airborne;
             if !self.player.ducking && wanted != self.player.ducked {
                 self.player.ducked = wanted;
