@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use formats::Result;
 use formats::bsp::Bsp;
+use formats::keyvalues::KeyValues;
 use formats::mdl::Mdl;
 use formats::phy::Phy;
+use formats::surfaces::Surfaces;
 use formats::vmt::Material;
 use glam::{Quat, Vec3};
 
 use crate::map::{brush_shapes, phy_path};
-use crate::{Bounds, Contents, Form, Shape, Solid, Surface, SurfaceProperties, World};
+use crate::{Bounds, Contents, Form, Shape, Solid, Surface, World};
 
 /// Values of `m_nSolidType`.
 pub const SOLID_BRUSH: u32 = 1;
@@ -21,6 +23,15 @@ pub const SOLID_PHYSICS: u32 = 6;
 pub const NOT_SOLID: u32 = 1 << 2;
 const HAS_CONTENTS: u32 = 1 << 5;
 const MOVE_TYPE_PUSH: u32 = 7;
+/// Feet hold fully on anything with a friction of 0.8.
+const GRIP_PER_FRICTION: f32 = 1.25;
+/// The surface properties of a player who has no game mounted.
+const STAND_INS: &str = "
+    default { friction .8 gamematerial C bulletimpact Default.BulletImpact jumpfactor 1 maxspeedfactor 1 }
+    concrete {} brick {} ice { friction .1 } tile { gamematerial T } glass { gamematerial Y }
+    metal { gamematerial M } metal_barrel { base metal } metalgrate { gamematerial G }
+    wood { gamematerial W } wood_crate { base wood } dirt { gamematerial D } grass { base dirt }
+    rubber { gamematerial L } flesh { gamematerial F } water { gamematerial S }";
 
 /// The props of an entity that bear on collision.
 #[derive(Debug, Clone, Copy)]
@@ -30,6 +41,7 @@ pub struct Body<'a> {
     pub flags: u32,
     pub bounds: Bounds,
     pub move_type: u32,
+    pub is_ragdoll: bool,
     pub group: u8,
     pub origin: Vec3,
     pub rotation: Quat,
@@ -39,7 +51,7 @@ pub struct Body<'a> {
 /// The shapes of a level's models, and its surface properties.
 #[derive(Debug, Default)]
 pub struct Catalog {
-    pub properties: SurfaceProperties,
+    pub surfaces: Surfaces,
     /// By model name. A ragdoll, or a model without a PHY file, has none.
     shapes: HashMap<String, Option<Arc<Shape>>>,
 }
@@ -52,9 +64,14 @@ impl Catalog {
         read: impl Fn(&str) -> Option<B>,
     ) -> Result<Self> {
         let mut catalog = Self {
-            properties: SurfaceProperties::load(&read),
+            surfaces: Surfaces::load(&read).0,
             shapes: HashMap::new(),
         };
+        if catalog.surfaces.all().is_empty() {
+            catalog
+                .surfaces
+                .add(&KeyValues::parse(STAND_INS.as_bytes())?);
+        }
         let (mut shapes, mut known) = (brush_shapes(map)?, HashMap::new());
         let surfaces = shapes.iter_mut().flat_map(|it| &mut it.surfaces);
         for surface in surfaces.chain(world.surfaces_mut()) {
@@ -69,13 +86,23 @@ impl Catalog {
         Ok(catalog)
     }
 
+    /// The number by which servers and scripts know a surface property.
+    pub fn surface_index(&self, name: &str) -> Option<u16> {
+        let mut all = self.surfaces.all().iter();
+        all.position(|it| it.name.eq_ignore_ascii_case(name))
+            .map(|it| it as u16)
+    }
+
     fn describe(&self, surface: &mut Surface, property: Option<&str>) {
-        surface.property = property
-            .and_then(|it| self.properties.index(it))
-            .unwrap_or(0);
-        if let Some(property) = self.properties.get(surface.property.into()) {
-            surface.grip = property.grip();
-            surface.is_climbable = property.number("climbable").is_some_and(|it| it != 0.0);
+        surface.property = property.and_then(|it| self.surface_index(it)).unwrap_or(0);
+        if let Some(property) = self.surfaces.all().get(usize::from(surface.property)) {
+            let grip = property.friction * GRIP_PER_FRICTION;
+            surface.grip = if grip.is_nan() {
+                1.0
+            } else {
+                grip.clamp(0.0, 1.0)
+            };
+            surface.is_climbable = property.climbable;
         }
     }
 
@@ -119,6 +146,7 @@ impl Catalog {
         }
         let has_shape = matches!(body.solid_type, SOLID_BRUSH | SOLID_PHYSICS);
         let form = match has_shape.then(|| self.shape(body.model, read)).flatten() {
+            _ if body.is_ragdoll => Form::Limbs(body.bounds),
             Some(shape) => Form::Shape(shape),
             None if body.bounds.size().min_element() > 0.0 => Form::Box(body.bounds),
             None => return None,

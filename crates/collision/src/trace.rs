@@ -14,7 +14,7 @@ pub struct Surface {
     /// The material's name, or the model's path for a static prop.
     pub material: String,
     pub flags: SurfaceFlags,
-    /// Its number in [`crate::SurfaceProperties`].
+    /// Its number in [`crate::catalog::Catalog::surfaces`].
     pub property: u16,
     /// How well feet hold on it: 1 on most things, less on ice.
     pub grip: f32,

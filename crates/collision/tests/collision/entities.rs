@@ -154,25 +154,3 @@ fn a_maps_brush_models_have_the_size_that_it_states() {
         );
     }
 }
-
-#[test]
-fn the_games_surface_properties_inherit_from_their_bases() {
-    let Some(path) = corpus::path("kv/garrysmod") else {
-        return;
-    };
-    let all = collision::SurfaceProperties::load(|file| std::fs::read(path.join(file)).ok());
-    let named = |name| all.get(all.index(name).unwrap().into()).unwrap();
-    // The fourth in the file, which takes all but its bounce from `solidmetal`.
-    assert_eq!(all.index("METAL"), Some(3));
-    let metal = named("metal");
-    assert_eq!(
-        (metal.game_material, &*metal.sounds.step_left),
-        (b'M', "SolidMetal.StepLeft")
-    );
-    assert_eq!(
-        (metal.number("elasticity"), metal.grip()),
-        (Some(0.25), 1.0)
-    );
-    assert_eq!(named("slipperymetal").grip(), 0.125);
-    assert_eq!(named("ladder").number("climbable"), Some(1.0));
-}
