@@ -163,6 +163,7 @@ impl Broker {
                 }
             }
             Task::ToggleConsole => self.workers.send(Role::Render, &Order::ToggleConsole),
+            Task::Microphone(open) => self.workers.send(Role::Audio, &Order::Microphone(open)),
             Task::Cmd => {
                 let inner = Statement::from_words(statement.arguments);
                 inner.map_or(Ok(()), |inner| self.command_server(&inner))?;

@@ -177,6 +177,7 @@ impl Broker {
                 let actions = self.console.create_convar(&name, &default, &help, flags);
                 self.perform(actions);
             }
+            Report::WantFetch => self.fetch_for_scripts(),
             Report::AddCommand { name, help } => {
                 let actions = self.console.add_command(&name, &help);
                 self.perform(actions);

@@ -4,7 +4,7 @@ use std::os::fd::AsFd;
 
 use shm_protocol::control::Order;
 use shm_protocol::observation::Scrutiny;
-use shm_protocol::setup::{Confinement, Role, Setup, descriptor};
+use shm_protocol::setup::{Confinement, Role, Setup, Storage, descriptor};
 use tier::convars::{ConVar, ConVars, Flags};
 
 use crate::Target;
@@ -113,13 +113,19 @@ impl Broker {
         copies
             .filter(|convar| may_see(role, convar))
             .for_each(|convar| convars.set(convar));
+        if role == Role::Game {
+            variables.dormant().for_each(|convar| convars.set(convar));
+        }
+        let mut mounts = launch.mounts.clone();
+        mounts.data = Some(launch.folders.data()).filter(|it| std::fs::create_dir_all(it).is_ok());
+        mounts.roots.extend(mounts.data.clone());
         let made = self.workers.slot(Role::Game).frames();
         Setup {
             role,
             mode: self.workers.slot(role).record.mode,
             session: self.session.for_workers(),
             confinement: self.confinement(role),
-            mounts: launch.mounts.clone(),
+            mounts,
             convars,
             send_tables: match role {
                 Role::Net => crate::stored_send_tables(&launch.folders),
@@ -169,6 +175,11 @@ impl Broker {
             Role::Fetch => Some(self.staging_folder()),
             _ => None,
         };
+        let (data, settings) = (folders.data(), folders.settings());
+        let can_store = role == Role::Game
+            && (std::fs::create_dir_all(&data).and_then(|()| std::fs::create_dir_all(&settings)))
+                .inspect_err(|error| tracing::warn!("scripts cannot save anything: {error}"))
+                .is_ok();
         Confinement {
             enabled: self.launch.sandbox,
             private: vec![
@@ -177,6 +188,7 @@ impl Broker {
                 folders.run.clone(),
             ],
             cache: cache.filter(|cache| std::fs::create_dir_all(cache).is_ok()),
+            storage: can_store.then_some(Storage { data, settings }),
             extra_calls,
         }
     }

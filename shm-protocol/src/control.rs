@@ -69,6 +69,8 @@ pub enum Order {
     Loading(Loading),
     /// To render: more names of commands and convars to complete.
     Completions(Vec<String>),
+    /// To audio: whether the player holds the key to speak. No realm can open the microphone.
+    Microphone(bool),
     /// To render.
     ToggleConsole,
     /// To render.
@@ -134,6 +136,8 @@ pub enum Report {
     },
     /// From the game realm: an engine function that a script called and that is not implemented.
     MissingApi(String),
+    /// From the game realm: a script has a web request.
+    WantFetch,
     /// From the game realm: a script's convar.
     CreateConVar {
         name: String,

@@ -50,6 +50,8 @@ pub enum ToNet {
     Move(UserCommand),
     /// A console command for the server.
     Command(String),
+    /// A Steam voice packet, in which net puts the player's SteamID.
+    Voice(Vec<u8>),
     /// A message of the net library, beginning with the index of its name.
     Net { data: Bits, reliable: bool },
     /// The indices of the files that are neither cached nor installed.
@@ -272,6 +274,8 @@ pub enum Event {
     /// A Steam voice packet from the player with this entity index.
     Voice {
         player: u16,
+        /// Whether it comes from where the player is.
+        positional: bool,
         data: Vec<u8>,
     },
     /// An index in `soundprecache`: it is about to be played.
@@ -362,6 +366,9 @@ pub struct ServerSound {
     pub level: u16,
     pub pitch: u8,
     pub stop: bool,
+    /// Whether it only gives a new volume or pitch to the same sound, if that is playing.
+    pub new_volume: bool,
+    pub new_pitch: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -27,3 +27,4 @@ pub mod setup;
 pub mod sound;
 pub mod status;
 pub mod steam;
+pub mod web;

@@ -33,16 +33,18 @@ pub enum Route {
     Net,
     Render,
     Audio,
+    Fetch,
 }
 
 impl Route {
-    pub const ALL: [Self; 3] = [Self::Net, Self::Render, Self::Audio];
+    pub const ALL: [Self; 4] = [Self::Net, Self::Render, Self::Audio, Self::Fetch];
 
     pub fn ends(self) -> [Role; 2] {
         let far = match self {
             Self::Net => Role::Net,
             Self::Render => Role::Render,
             Self::Audio => Role::Audio,
+            Self::Fetch => Role::Fetch,
         };
         [Role::Game, far]
     }
@@ -52,7 +54,8 @@ impl Route {
         match self {
             Self::Net => [1 << 16, 1 << 21],
             Self::Render => [1 << 21, 1 << 20],
-            Self::Audio => [1 << 16, 1 << 12],
+            Self::Audio => [1 << 19, 1 << 17],
+            Self::Fetch => [1 << 18, 1 << 20],
         }
     }
 

@@ -43,7 +43,7 @@ pub enum Role {
     Audio,
     /// The built-in server.
     Practice,
-    /// Runs only while there is something to download.
+    /// Runs only while there is something to download, or once a script has made a request.
     Fetch,
 }
 
@@ -133,6 +133,15 @@ pub struct Script {
     pub source: Vec<u8>,
 }
 
+/// The folders in which a realm's scripts keep things.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Storage {
+    /// Their `DATA` path.
+    pub data: PathBuf,
+    /// Their database, presets and spawn lists.
+    pub settings: PathBuf,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Confinement {
     /// False only under `--no-sandbox`.
@@ -141,6 +150,7 @@ pub struct Confinement {
     pub private: Vec<PathBuf>,
     /// This worker's own writable folder, if its role has one.
     pub cache: Option<PathBuf>,
+    pub storage: Option<Storage>,
     /// System calls that the player allowed besides those of the role.
     pub extra_calls: Vec<String>,
 }

@@ -108,6 +108,7 @@ impl Mixer {
                 }
             }
             ToAudio::Stop(emitter) => self.stop(emitter),
+            _ => {}
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use shm_protocol::feed::{FromNet, ToNet};
 use shm_protocol::link::Route;
 use shm_protocol::observation::{Deed, Observation, Probe, Scrutiny};
 use shm_protocol::setup::Session;
-use shm_protocol::sound::{CHANNEL_STATIC, FromAudio, ToAudio};
+use shm_protocol::sound::{FromAudio, ToAudio};
 use shm_protocol::status::Activity;
 use vfs::Vfs;
 
@@ -112,8 +112,9 @@ impl Realm {
                     Route::Net => self.net.attach(link)?,
                     Route::Render => self.render.borrow_mut().peer.attach(link)?,
                     Route::Audio => self.audio.attach(link)?,
+                    Route::Fetch => {}
                 },
-                Event::Order(Order::ConVar(convar)) => self.game.convars.set(convar),
+                Event::Order(Order::ConVar(convar)) => self.game.convars.confirm(convar),
                 Event::Order(Order::Bind(key, command)) => self.game.bind(key, command),
                 Event::Order(Order::Command(words)) => self.game.command(words, &mut self.scripts),
                 Event::Order(Order::Probe(Probe::Aim { angles, hold })) => {
@@ -291,11 +292,7 @@ impl Realm {
             }
         }
         for message in outbox.audio.drain(..) {
-            let fleeting = match &message {
-                ToAudio::Play(sound) => !sound.looping && sound.emitter.channel != CHANNEL_STATIC,
-                other => matches!(other, ToAudio::Listener { .. }),
-            };
-            if self.audio.backlog() == 0 || !fleeting {
+            if self.audio.backlog() == 0 || !message.is_fleeting() {
                 self.audio.send(&message);
             }
         }

@@ -48,6 +48,7 @@ pub struct Client {
     convars: ConVars,
     tables: Store,
     nonce: u64,
+    steam_id: u64,
     reassembler: Reassembler,
     splitter: Splitter,
     now: Duration,
@@ -104,6 +105,7 @@ impl Client {
             convars,
             tables: Store::default(),
             nonce,
+            steam_id: Identity::default().steam_id,
             reassembler: Reassembler::default(),
             splitter: Splitter::default(),
             now,
@@ -198,6 +200,9 @@ impl Client {
             (ToNet::Net { data, reliable }, Phase::Connected(session)) => {
                 let level = session.level_id;
                 (self.outgoing).queue_net_message(level, data, reliable, &mut self.news);
+            }
+            (ToNet::Voice(packet), Phase::Connected(_)) => {
+                self.outgoing.queue_voice(packet, self.steam_id)
             }
             (ToNet::Command(line), _) => self.outgoing.queue_line(clip(line), &mut self.news),
             (_, Phase::Handshake(_)) => {}

@@ -28,6 +28,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("r", "+reload"),
     ("f", "impulse 100"),
     ("v", "noclip"),
+    ("x", "+voicerecord"),
     ("mouse1", "+attack"),
     ("mouse2", "+attack2"),
     ("leftarrow", "+left"),

@@ -42,6 +42,7 @@ pub enum Task {
     GetPos,
     Input,
     LuaRun,
+    Microphone(bool),
     Map,
     Practice,
     LoseDevice,
@@ -102,6 +103,8 @@ const fn command(
 
 #[rustfmt::skip]
 pub const COMMANDS: &[Command] = &[
+    command("+voicerecord", PLAYER, Broker(Task::Microphone(true)), "Speak, while the key is held"),
+    command("-voicerecord", SCRIPT, Broker(Task::Microphone(false)), "Stop speaking"),
     command("alias [NAME] [COMMANDS]", PLAYER, Console(Own::Alias), "Name a list of commands, or list the names"),
     command("bind [KEY] [COMMANDS]", PLAYER, Console(Own::Bind), "Bind a physical key, or show binds"),
     command("clear", PLAYER, Broker(Task::Clear), "Empty the console"),
@@ -124,7 +127,9 @@ pub const COMMANDS: &[Command] = &[
     command("lua_run_cl CODE", PLAYER, Broker(Task::LuaRun), "Run Lua: offline, in practice, or where the server allows it"),
     command("map NAME", PLAYER, Broker(Task::Map), "Walk a mounted map offline"),
     command("mat_dump_textures [TEXT]", PLAYER, Broker(Task::DumpTextures), "Write the loaded textures, or those whose path has a text, as PNG"),
+    command("mute [PLAYER]", PLAYER, Realm, "Stop hearing a player, or hear them again; or list who is muted"),
     command("noclip", SCRIPT, Realm, "Fly through walls, or stop"),
+    command("play SOUND", SCRIPT.union(Allowed::SERVER), Realm, "Play a sound"),
     command("practice [MAP]", PLAYER, Broker(Task::Practice), "Start the built-in server and join it"),
     command("practice_changelevel MAP", PLAYER, Server, "Have the built-in server change its map"),
     command("practice_corrupt_snapshot", PLAYER, Server, "Have the built-in server garble your next snapshot"),
@@ -146,6 +151,7 @@ pub const COMMANDS: &[Command] = &[
     command("setang PITCH YAW [ROLL]", SCRIPT, Realm, "Turn the view"),
     command("setpos X Y Z", SCRIPT, Realm, "Teleport, if the server allows it"),
     command("status", PLAYER, Broker(Task::Status), "Show the connection, the map and the workers"),
+    command("stopsound", SCRIPT.union(Allowed::SERVER), Realm, "Stop every sound"),
     command("toggle CONVAR", PLAYER, Console(Own::Toggle), "Switch a convar between 0 and 1"),
     command("toggleconsole", PLAYER, Broker(Task::ToggleConsole), "Open or close the console"),
     command("unbind KEY", PLAYER, Console(Own::Unbind), "Remove a bind"),

@@ -119,6 +119,15 @@ impl Variables {
         }
     }
 
+    /// The values that are kept so, for a script to find as it creates their convars.
+    pub fn dormant(&self) -> impl Iterator<Item = ConVar> {
+        self.dormant.iter().map(|(name, value)| ConVar {
+            name: name.clone(),
+            value: value.clone(),
+            flags: Flags::DORMANT,
+        })
+    }
+
     /// A script's convar. False if it exists already, or there are too many.
     pub fn create(&mut self, name: &str, default: &str, help: &str, flags: Flags) -> bool {
         if self.declared.len() >= NAME_LIMIT || self.declared.contains_key(name) {

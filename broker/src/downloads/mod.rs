@@ -46,6 +46,8 @@ pub struct Downloads {
     file_errands: Errands<(FileId, Source, io::Result<u64>)>,
     addon_errands: Errands<(u64, anyhow::Result<Mount>)>,
     has_made_room: bool,
+    /// Whether a script has made a web request, which keeps fetch running.
+    serves_scripts: bool,
     stored_bytes: u64,
     unannounced: Vec<MountChange>,
     announced_at: Option<Instant>,
@@ -149,8 +151,21 @@ impl Broker {
         }
     }
 
+    /// Keeps fetch running for the rest of the session.
+    pub fn fetch_for_scripts(&mut self) {
+        // A scenario must not depend on the web.
+        self.downloads.serves_scripts = !self.scrutiny.has_tap();
+        if self.downloads.serves_scripts && !self.workers.is_wanted(Role::Fetch) {
+            self.workers.replace(Role::Fetch);
+        }
+    }
+
     fn end_level(&mut self) {
-        self.workers.stop(Role::Fetch);
+        match (self.downloads.serves_scripts, &self.downloads.level) {
+            (false, _) => self.workers.stop(Role::Fetch),
+            (true, Some(_)) => self.workers.replace(Role::Fetch),
+            (true, None) => {}
+        }
         let downloads = &mut self.downloads;
         (downloads.level, downloads.parts) = (None, Vec::new());
         downloads.file_errands = Errands::default();
@@ -301,7 +316,8 @@ impl Broker {
         let steps = level.next_steps(conditions);
         let on_web =
             level.count(State::Queued(Source::Web)) + level.count(State::Arriving(Source::Web));
-        match (on_web > 0, self.workers.is_wanted(Role::Fetch)) {
+        let is_needed = on_web > 0 || self.downloads.serves_scripts;
+        match (is_needed, self.workers.is_wanted(Role::Fetch)) {
             (true, false) => self.workers.replace(Role::Fetch),
             (false, true) => self.workers.stop(Role::Fetch),
             _ => {}

@@ -75,3 +75,18 @@ pub(crate) fn footstep(step: Footstep, player: u16, tick: u32) -> Sound {
         ..interface(format!("player/footsteps/concrete{number}.wav"))
     }
 }
+
+impl crate::Game {
+    /// Plays a file or a sound script at a place. It follows the entity, if there is one.
+    pub fn emit_sound(
+        &mut self,
+        name: &str,
+        entity: Option<crate::EntityHandle>,
+        origin: glam::Vec3,
+    ) {
+        let mut sound = interface(name.to_owned());
+        (sound.origin, sound.level) = (Some(origin), 75);
+        sound.emitter.entity = entity.map_or(0, |it| it.index() as u16);
+        self.outbox.audio.push(ToAudio::Play(sound));
+    }
+}

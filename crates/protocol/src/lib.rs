@@ -26,6 +26,7 @@ pub mod sound;
 pub mod string_table;
 pub mod user_command;
 pub mod user_message;
+pub mod voice;
 
 pub use dialect::{Dialect, parse_word};
 pub use error::{Error, Result};

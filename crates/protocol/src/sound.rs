@@ -59,6 +59,8 @@ impl Default for Sound {
 }
 
 impl Sound {
+    pub const CHANGE_VOLUME: u16 = 1;
+    pub const CHANGE_PITCH: u16 = 1 << 1;
     /// The flag that stops a sound. When it is the only one, the fields after `sentence` are absent.
     pub const STOP: u16 = 4;
 

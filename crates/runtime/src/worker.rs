@@ -110,6 +110,9 @@ impl Worker {
                 .collect(),
             private: confinement.private.clone(),
             cache: confinement.cache.clone(),
+            storage: (confinement.storage.iter())
+                .flat_map(|it| [it.data.clone(), it.settings.clone()])
+                .collect(),
             control: self.control.descriptors(),
             extra_calls: confinement.extra_calls.clone(),
         }

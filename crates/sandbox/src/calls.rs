@@ -56,6 +56,14 @@ impl Policy {
         let absent = Rules::from([(libc::SYS_clone3, Vec::new())]);
         let enosys = SeccompAction::Errno(libc::ENOSYS as u32);
         install(&compile(absent, SeccompAction::Allow, enosys)?)?;
+        let calls = self.calls.iter().copied().flatten();
+        let pretended = calls.filter(|call| matches!(call.only, Only::Pretend));
+        let pretended = pretended.flat_map(|call| call.names.split_whitespace().filter_map(number));
+        let pretended = Rules::from_iter(pretended.map(|call| (call, Vec::new())));
+        if !pretended.is_empty() {
+            let success = SeccompAction::Errno(0);
+            install(&compile(pretended, SeccompAction::Allow, success)?)?;
+        }
 
         let refusal = match self.refusal {
             Refusal::Kill => SeccompAction::KillProcess,
@@ -78,7 +86,8 @@ impl Policy {
             // Newer architectures lack the older calls.
             for call in names.split_whitespace().filter_map(number) {
                 let is_unconditional = match only {
-                    Only::Always => true,
+                    // The filter that pretends overrules this one, unless this one kills.
+                    Only::Always | Only::Pretend => true,
                     Only::NotOnControl => grants.control.is_empty(),
                     _ => false,
                 };
@@ -117,7 +126,7 @@ fn alternatives(
     let sockets = control;
     let control = &mut control.iter().map(|&fd| i64::from(fd));
     match *only {
-        Only::Always => Ok(Vec::new()),
+        Only::Always | Only::Pretend => Ok(Vec::new()),
         Only::OneOf(at, values) => any_of(at, Eq, &mut values.iter().map(|&v| v.into())),
         Only::Masked { at, mask, values } => {
             let test = MaskedEq(u64::from(mask as u32));

@@ -61,8 +61,8 @@ impl Policy {
         for path in self.devices.iter().flat_map(|pattern| expand(pattern)) {
             rules.allow(&path, DEVICE)?;
         }
-        if let Some(cache) = &grants.cache {
-            rules.allow(cache, CACHE)?;
+        for folder in grants.cache.iter().chain(&grants.storage) {
+            rules.allow(folder, CACHE)?;
         }
         limits::apply(self)?;
         rules.0.restrict_self().map_err(Error::during("Landlock"))?;

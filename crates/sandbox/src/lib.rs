@@ -30,6 +30,8 @@ pub struct Grants {
     pub private: Vec<PathBuf>,
     /// A folder to write in.
     pub cache: Option<PathBuf>,
+    /// More of them, for what scripts store.
+    pub storage: Vec<PathBuf>,
     /// The sockets that lead to the broker.
     pub control: Vec<RawFd>,
     /// System calls that the player allowed, by name.

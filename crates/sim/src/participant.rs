@@ -201,9 +201,8 @@ impl Participant {
             (Route::Net, false) => Message::ToNet(decode_exactly(bytes)?),
             (Route::Render, true) => Message::Input(decode_exactly(bytes)?),
             (Route::Render, false) => Message::ToRender(decode_exactly(bytes)?),
-            (Route::Audio, true) => {
-                match decode_exactly::<shm_protocol::sound::FromAudio>(bytes)? {}
-            }
+            (Route::Audio, true) => Message::FromAudio(decode_exactly(bytes)?),
+            (Route::Fetch, _) => return Err(Fault::Undecodable("a scenario has no web".into())),
             (Route::Audio, false) => Message::ToAudio(decode_exactly(bytes)?),
         };
         match &message {

@@ -66,6 +66,16 @@ impl Folders {
         self.cache.join("render")
     }
 
+    /// The files of scripts: their `DATA` path.
+    pub fn data(&self) -> PathBuf {
+        self.screenshots.with_file_name("data")
+    }
+
+    /// The scripts' database, presets and spawn lists. The last name is the format's version.
+    pub fn settings(&self) -> PathBuf {
+        self.screenshots.with_file_name("settings").join("v1")
+    }
+
     /// What servers brought. Workers can read it, and only the broker writes it.
     pub fn store(&self) -> PathBuf {
         self.cache.join("store")

@@ -51,6 +51,9 @@ pub struct MountTable {
     /// What could not be mounted and what to do about it, in words for the player.
     pub warnings: Vec<String>,
     pub late: LateMounts,
+    /// The folder that scripts write in, which is searched first for paths under `data/`.
+    #[serde(default)]
+    pub data: Option<PathBuf>,
 }
 
 /// What a server brought. It lies in the store, which is among the roots from the start.

@@ -38,6 +38,8 @@ pub struct Generator {
 
 enum Place {
     Disk(PathBuf),
+    /// A script may change it at any time, so it is copied and never mapped.
+    Volatile(PathBuf),
     Indexed(Location),
     Generated(Generator),
 }
@@ -109,6 +111,16 @@ impl Layer {
         })
     }
 
+    /// For the layer of the scripts' `data` folder, whose names are all in lower case.
+    pub fn find_volatile(self: &Arc<Self>, path: &str) -> Option<File> {
+        let place = self.mount.path.join(path.strip_prefix("data/")?);
+        place.is_file().then(|| File {
+            layer: self.clone(),
+            path: path.into(),
+            place: Place::Volatile(place),
+        })
+    }
+
     pub fn children(&self, folder: &str, found: impl FnMut(&str, bool)) {
         match &self.store {
             Store::Folder(store) => store.children(folder, found),
@@ -154,7 +166,9 @@ impl File {
     /// Its size in bytes; zero if it has gone from the disk.
     pub fn size(&self) -> u64 {
         match &self.place {
-            Place::Disk(place) => place.metadata().map_or(0, |metadata| metadata.len()),
+            Place::Disk(place) | Place::Volatile(place) => {
+                place.metadata().map_or(0, |metadata| metadata.len())
+            }
             Place::Indexed(location) => location.total_size(),
             Place::Generated(_) => self.read().map_or(0, |bytes| bytes.len() as u64),
         }
@@ -163,6 +177,8 @@ impl File {
     pub fn read(&self) -> Result<Bytes> {
         match (&self.place, &self.layer.store) {
             (Place::Disk(place), _) => read_file(place),
+            (Place::Volatile(place), _) => (std::fs::read(place).map(Bytes::from))
+                .map_err(|_| Error::NotFound(self.path.clone())),
             (Place::Indexed(location), Store::Archive(archive)) => archive.read(location),
             (Place::Indexed(location), Store::Pakfile(_, pakfile)) => pakfile
                 .read(&pakfile.entries()[location.offset.get() as usize])
@@ -189,7 +205,7 @@ impl File {
     /// A parser's error, with the name of this file and of what holds it.
     pub fn damaged(&self, cause: formats::Error) -> Error {
         let file = match &self.place {
-            Place::Disk(place) => place.display().to_string(),
+            Place::Disk(place) | Place::Volatile(place) => place.display().to_string(),
             _ => format!("{} in {}", self.path, self.mount().path.display()),
         };
         Error::Damaged { file, cause }

@@ -27,6 +27,7 @@ pub struct Vfs {
     map: RwLock<Option<Arc<Layer>>>,
     late: RwLock<Arc<Late>>,
     stand_ins: Option<Arc<Layer>>,
+    data: Option<Arc<Layer>>,
     failures: Vec<Error>,
 }
 
@@ -70,6 +71,15 @@ impl Vfs {
                 }
             }
         }
+        vfs.data = table.data.clone().and_then(|path| {
+            let mount = Mount {
+                kind: MountKind::Folder,
+                path,
+                path_ids: vec![GAME.into(), "MOD".into()],
+                provenance: Provenance::Download,
+            };
+            Layer::open(&mount, table, Arc::default()).ok()
+        });
         vfs.remount(table);
         vfs
     }
@@ -96,6 +106,13 @@ impl Vfs {
             *self.late.write().unwrap_or_else(PoisonError::into_inner) = late;
         }
         is_new
+    }
+
+    /// The addons that a server brought.
+    pub fn late_mounts(&self) -> Vec<Mount> {
+        let late = self.late();
+        let addons = late.layers().filter(|it| it.mount.kind == MountKind::Gma);
+        addons.map(|layer| layer.mount.clone()).collect()
     }
 
     fn late(&self) -> Arc<Late> {
@@ -186,11 +203,14 @@ impl Search<'_> {
     pub fn file(self, path: &str) -> Option<File> {
         let path = normalize(path)?;
         let key = Key::new(&path);
-        let of_server = match self.scope {
+        let foremost = match self.scope {
             Scope::PathId(id) if path.ends_with(".bsp") => self.vfs.late().map_file(id, key),
+            Scope::PathId(id) => (self.vfs.data.as_ref())
+                .filter(|data| path.starts_with("data/") && data.answers_to(id))
+                .and_then(|data| data.find_volatile(&path)),
             _ => None,
         };
-        of_server.or_else(|| self.first(|layer| layer.find(key)))
+        foremost.or_else(|| self.first(|layer| layer.find(key)))
     }
 
     pub fn read(self, path: &str) -> Result<Bytes> {

@@ -96,7 +96,9 @@ fn add_command(call: &mut Call<'_>) -> Outcome {
 /// Its value, or nothing if it does not exist or is private.
 fn convar(call: &mut Call<'_>) -> Outcome {
     match call.game.convars.get(&call.text(1)?) {
-        Some(convar) if !convar.flags.contains(Flags::PRIVATE) => call.push_text(&convar.value),
+        Some(convar) if !convar.flags.intersects(Flags::PRIVATE | Flags::DORMANT) => {
+            call.push_text(&convar.value)
+        }
         _ => Ok(()),
     }
 }

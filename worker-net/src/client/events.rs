@@ -41,8 +41,13 @@ impl Session {
                 sounds.map(server_sound).map(Event::Sound).for_each(event);
             }
             ServerMessage::Prefetch { sound } => event(Event::Prefetch(sound)),
-            ServerMessage::VoiceData { slot, data, .. } => event(Event::Voice {
+            ServerMessage::VoiceData {
+                slot,
+                proximity,
+                data,
+            } => event(Event::Voice {
                 player: u16::from(slot) + 1,
+                positional: proximity != 0,
                 data: data.to_bytes(),
             }),
             ServerMessage::TempEntities { count, data } if let Some(classes) = level.classes() => {
@@ -218,5 +223,7 @@ fn server_sound(sound: &Sound) -> ServerSound {
         level: sound.level,
         pitch: sound.pitch,
         stop: sound.flags & Sound::STOP != 0,
+        new_volume: sound.flags & Sound::CHANGE_VOLUME != 0,
+        new_pitch: sound.flags & Sound::CHANGE_PITCH != 0,
     }
 }

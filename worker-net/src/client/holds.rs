@@ -54,7 +54,9 @@ impl Client {
     /// Answers [`Output::Challenge`]. `None` joins without Steam.
     pub fn authenticate(&mut self, identity: Option<Identity>) {
         if let Phase::Handshake(handshaker) = &mut self.phase {
-            handshaker.authenticate(identity.unwrap_or_default());
+            let identity = identity.unwrap_or_default();
+            self.steam_id = identity.steam_id;
+            handshaker.authenticate(identity);
         }
     }
 

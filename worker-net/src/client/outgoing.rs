@@ -16,12 +16,15 @@ const WAITING_BYTES: usize = 8 << 20;
 const BUSY_BACKLOG: usize = 16 << 10;
 /// The most unreliable data that a server expects in a packet.
 const UNRELIABLE_BYTES: usize = 4000;
+/// The most voice in a packet, which is a quarter of a second and more.
+const VOICE_BYTES: usize = 2000;
 
 #[derive(Default)]
 pub(super) struct Outgoing {
     reliable: VecDeque<Waiting>,
     bytes: usize,
     unreliable: Vec<(u64, Bits)>,
+    voice: Vec<Vec<u8>>,
 }
 
 enum Waiting {
@@ -57,6 +60,13 @@ impl Outgoing {
         }
     }
 
+    pub fn queue_voice(&mut self, mut packet: Vec<u8>, steam_id: u64) {
+        if self.voice.iter().map(Vec::len).sum::<usize>() + packet.len() <= VOICE_BYTES {
+            protocol::voice::sign(&mut packet, steam_id);
+            self.voice.extend(Some(packet).filter(|it| !it.is_empty()));
+        }
+    }
+
     fn queue(&mut self, waiting: Waiting, news: &mut News) {
         if self.bytes + waiting.size() > WAITING_BYTES {
             return news.warn(format_args!(
@@ -81,6 +91,10 @@ impl Outgoing {
     pub fn write_unreliable(&mut self, level: u64, writer: &mut BitWriter, dialect: &Dialect) {
         for (_, data) in self.unreliable.drain(..).filter(|(of, _)| *of == level) {
             net_message(&data).write(writer, dialect);
+        }
+        for packet in self.voice.drain(..) {
+            let data = BitReader::new(&packet);
+            ClientMessage::VoiceData { data }.write(writer, dialect);
         }
     }
 }

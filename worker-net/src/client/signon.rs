@@ -14,7 +14,7 @@ const NO_SPAWN_COUNT: i32 = -1;
 /// The most that the count in a `SetConVars` message holds.
 const CONVARS_PER_MESSAGE: usize = 255;
 /// What servers and their scripts expect of every client. A convar of the same name wins.
-const USUAL_USERINFO: [(&str, &str); 14] = [
+const USUAL_USERINFO: [(&str, &str); 11] = [
     ("english", "1"),
     ("cl_connectmethod", ""),
     ("net_maxroutable", "1260"),
@@ -24,11 +24,8 @@ const USUAL_USERINFO: [(&str, &str); 14] = [
     ("cl_predictweapons", "1"),
     ("cl_lagcompensation", "1"),
     ("cl_autowepswitch", "1"),
-    ("cl_defaultweapon", "weapon_physgun"),
-    ("cl_playermodel", "kleiner"),
     ("cl_spec_mode", "6"),
     ("closecaption", "0"),
-    ("voice_loopback", "0"),
 ];
 
 #[derive(Default)]

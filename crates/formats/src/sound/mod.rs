@@ -5,12 +5,16 @@ mod compressed;
 mod containment;
 mod name;
 mod script;
+mod soundscape;
+mod stream;
 mod wav;
 
 use std::ops::RangeInclusive;
 
 pub use name::{Prefixes, SoundName};
 pub use script::{Interval, MANIFEST, SoundScript, SoundScripts};
+pub use soundscape::{Background, Rule, SOUNDSCAPE_MANIFEST, Soundscapes, Spot};
+pub use stream::Stream;
 pub use wav::check_complete;
 
 use crate::{Error, Result};
@@ -44,8 +48,7 @@ impl Sound {
     pub fn decode_at_most(bytes: &[u8], limit: usize) -> Result<Self> {
         let mut sound = match without_tags(bytes) {
             wav @ [b'R', b'I', b'F', b'F', ..] => wav::decode(wav, limit),
-            ogg @ [b'O', b'g', b'g', b'S', ..] => compressed::vorbis(ogg, limit),
-            other => compressed::mp3(other, limit),
+            other => compressed::decode(other, limit),
         }?;
         sound.samples.truncate(sound.frames() * sound.channels);
         sound.loop_start = sound.loop_start.filter(|&start| start < sound.frames());
@@ -98,11 +101,14 @@ fn check_length(samples: usize, limit: usize) -> Result<()> {
 
 /// Skips ID3 tags, whose cover pictures could be mistaken for MP3 frames.
 fn without_tags(mut bytes: &[u8]) -> &[u8] {
-    while let [b'I', b'D', b'3', _, _, _, a, b, c, d, rest @ ..] = bytes {
-        let length = [a, b, c, d]
-            .iter()
-            .fold(0, |sum, &byte| sum << 7 | usize::from(byte & 0x7f));
-        bytes = rest.get(length..).unwrap_or_default();
+    while let Some(length) = bytes.first_chunk().and_then(tag_length) {
+        bytes = bytes[10..].get(length..).unwrap_or_default();
     }
     bytes
+}
+
+/// How much of an ID3 tag follows this header, if it is one.
+fn tag_length(header: &[u8; 10]) -> Option<usize> {
+    let digits = header.starts_with(b"ID3").then_some(&header[6..])?.iter();
+    Some(digits.fold(0, |sum, &byte| sum << 7 | usize::from(byte & 0x7f)))
 }

@@ -70,7 +70,7 @@ impl Interval {
     }
 
     /// Reads one value, or two with a comma between. Each is a number or one of `names`.
-    fn parse(value: &str, names: &[(&str, f32)], default: f32) -> Self {
+    pub(super) fn parse(value: &str, names: &[(&str, f32)], default: f32) -> Self {
         let mut ends = value.split(',').map(|word| {
             let word = word.trim().to_ascii_lowercase();
             let word = word.trim_start_matches("sndlvl_");
@@ -89,7 +89,8 @@ impl Interval {
 }
 
 impl SoundScript {
-    fn parse(block: &KeyValues) -> Self {
+    /// Reads the body of a script.
+    pub fn parse(block: &KeyValues) -> Self {
         let interval = |key, names, default| {
             Interval::parse(block.text(key).unwrap_or_default(), names, default)
         };
@@ -150,6 +151,16 @@ impl SoundScripts {
             let entry = self.by_name.entry(name.to_ascii_lowercase());
             entry.or_insert_with(|| SoundScript::parse(block));
         }
+    }
+
+    /// Adds one script, in place of any of its name.
+    pub fn insert(&mut self, name: &str, script: SoundScript) {
+        self.by_name.insert(name.to_ascii_lowercase(), script);
+    }
+
+    /// In lower case, and in no order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.by_name.keys().map(String::as_str)
     }
 
     /// Finds a script, ignoring case.

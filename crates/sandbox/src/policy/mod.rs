@@ -83,6 +83,8 @@ pub(crate) struct Call {
 /// A condition on a call's arguments, which count from 0.
 pub(crate) enum Only {
     Always,
+    /// Not made at all, and reported as a success.
+    Pretend,
     OneOf(u8, &'static [i32]),
     /// The argument's bits under `mask` are one of `values`.
     Masked {

@@ -1,9 +1,9 @@
-//! A Lua realm: content read-only, the cache of servers' Lua files, and no sockets.
+//! A Lua realm: content read-only, what scripts store, the cache of servers' Lua files, no sockets.
 
-use libc::{O_ACCMODE, O_WRONLY, PROT_WRITE};
+use libc::PROT_WRITE;
 
-use super::common::{BASE, READ_FILES, THREADS};
-use super::{Call, Policy, Refusal, allow};
+use super::common::{BASE, READ_FILES, THREADS, WRITE_CACHE};
+use super::{Call, Only, Policy, Refusal, allow};
 
 pub const REALM: Policy = Policy {
     environment: &["TZ"],
@@ -18,8 +18,8 @@ pub const REALM: Policy = Policy {
     ],
     devices: &[],
     memory_mb: 8192,
-    file_size_mb: 4,
-    calls: &[BASE, THREADS, READ_FILES, OWN],
+    file_size_mb: 4096,
+    calls: &[BASE, THREADS, READ_FILES, WRITE_CACHE, OWN],
     refusal: Refusal::Kill,
 };
 
@@ -27,6 +27,8 @@ pub const REALM: Policy = Policy {
 const OWN: &[Call] = &[
     allow("mmap mprotect", "the JIT's code, never writable and executable at once").only_bits(2, PROT_WRITE, &[0]),
     allow("timer_create timer_settime timer_delete", "the script watchdog"),
-    allow("openat", "writing a cached Lua file; Landlock decides where").only_bits(2, O_ACCMODE, &[O_WRONLY]),
-    allow("mkdir mkdirat unlink unlinkat", "that cache's folder, and dropping its oldest files"),
+    allow("rmdir", "file.Delete of a folder; Landlock decides where"),
+    allow("access faccessat faccessat2 stat lstat geteuid", "SQLite, looking for its journal"),
+    // The header has the database's size, so a file that stays longer is still sound.
+    allow("ftruncate fchown fchmod", "SQLite; a real one could shrink a ring").only(Only::Pretend),
 ];

@@ -27,7 +27,7 @@ use shm_protocol::input::Input;
 use shm_protocol::observation::{Observation, Port, Seat, Stage};
 use shm_protocol::scene::ToRender;
 use shm_protocol::setup::Role;
-use shm_protocol::sound::ToAudio;
+use shm_protocol::sound::{FromAudio, ToAudio};
 
 use crate::view::View;
 use crate::{Request, TICK};
@@ -53,6 +53,7 @@ pub enum Message {
     Input(Input),
     ToRender(ToRender),
     ToAudio(ToAudio),
+    FromAudio(FromAudio),
 }
 
 pub enum Event<'a> {

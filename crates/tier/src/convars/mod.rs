@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::privilege::Allowed;
 pub use table::BUILT_IN;
 
+const ECHO_LIMIT: usize = 64;
+
 bitflags::bitflags! {
     #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Flags: u8 {
@@ -19,6 +21,8 @@ bitflags::bitflags! {
         const USERINFO = 1 << 1;
         /// A server that asks is told "protected", and workers see only the default.
         const PRIVATE = 1 << 2;
+        /// Only the saved value of a convar that no script has created yet.
+        const DORMANT = 1 << 3;
     }
 }
 
@@ -44,12 +48,21 @@ pub struct ConVar {
 
 /// A worker's copy of the convars. Names are lower case.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct ConVars(BTreeMap<String, ConVar>);
+pub struct ConVars {
+    by_name: BTreeMap<String, ConVar>,
+    revision: u32,
+    /// The values that this worker has told the broker, which will tell them back.
+    echoes: BTreeMap<String, Vec<String>>,
+}
 
 impl Default for ConVars {
     /// The built-in convars at their defaults.
     fn default() -> Self {
-        let mut convars = Self(BTreeMap::new());
+        let mut convars = Self {
+            by_name: BTreeMap::new(),
+            revision: 0,
+            echoes: BTreeMap::new(),
+        };
         for declared in BUILT_IN {
             convars.set(ConVar {
                 name: declared.name.to_owned(),
@@ -63,15 +76,43 @@ impl Default for ConVars {
 
 impl ConVars {
     pub fn set(&mut self, convar: ConVar) {
-        self.0.insert(convar.name.clone(), convar);
+        self.revision = self.revision.wrapping_add(1);
+        self.by_name.insert(convar.name.clone(), convar);
+    }
+
+    /// Changes whenever a convar does.
+    pub fn revision(&self) -> u32 {
+        self.revision
+    }
+
+    /// Sets a value that the broker is about to be told.
+    pub fn assume(&mut self, convar: ConVar) {
+        let echoes = self.echoes.entry(convar.name.clone()).or_default();
+        if echoes.len() == ECHO_LIMIT {
+            echoes.remove(0);
+        }
+        echoes.push(convar.value.clone());
+        self.set(convar);
+    }
+
+    /// Takes the broker's value, unless it is the echo of one that has been replaced since.
+    pub fn confirm(&mut self, convar: ConVar) {
+        if let Some(echoes) = self.echoes.get_mut(&convar.name) {
+            let echoed = echoes.iter().position(|value| *value == convar.value);
+            echoes.drain(..echoed.map_or(echoes.len(), |place| place + 1));
+            if !echoes.is_empty() {
+                return;
+            }
+        }
+        self.set(convar);
     }
 
     pub fn get(&self, name: &str) -> Option<&ConVar> {
-        self.0.get(name)
+        self.by_name.get(name)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &ConVar> {
-        self.0.values()
+        self.by_name.values()
     }
 
     /// Empty for an unknown name.
@@ -91,4 +132,26 @@ impl ConVars {
 
 pub fn parse_number(text: &str) -> Option<f32> {
     text.trim().parse().ok().filter(|n: &f32| n.is_finite())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_late_echo_does_not_undo_a_newer_value() {
+        let at = |value: &str| ConVar {
+            name: "width".into(),
+            value: value.into(),
+            flags: Flags::empty(),
+        };
+        let mut convars = ConVars::default();
+        convars.assume(at("1"));
+        convars.assume(at("2"));
+        convars.confirm(at("1"));
+        assert_eq!(convars.text("width"), "2");
+        convars.confirm(at("2"));
+        convars.confirm(at("1"));
+        assert_eq!(convars.text("width"), "1", "the player's own change");
+    }
 }
