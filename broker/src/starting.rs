@@ -124,6 +124,7 @@ impl Broker {
             role,
             mode: self.workers.slot(role).record.mode,
             session: self.session.for_workers(),
+            server: self.session.server_address(),
             confinement: self.confinement(role),
             mounts,
             convars,

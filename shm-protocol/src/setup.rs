@@ -160,6 +160,8 @@ pub struct Setup {
     pub role: Role,
     pub mode: Mode,
     pub session: Session,
+    /// The address of the server, if there is one.
+    pub server: Option<std::net::SocketAddr>,
     pub confinement: Confinement,
     pub mounts: MountTable,
     /// Kept current by the runtime.

@@ -45,6 +45,17 @@ pub(crate) fn unpack_lump(lump: &[u8]) -> Result<Vec<u8>> {
     lzma(&header.properties, stream, header.size.get() as usize)
 }
 
+/// Unpacks what `util.Compress` makes: the properties, a 64-bit size, then the stream.
+pub fn unpack_script_data(packed: &[u8], limit: usize) -> Result<Vec<u8>> {
+    let properties: &LzmaProperties = record(packed, 0, "LZMA properties")?;
+    let rest = packed[size_of::<LzmaProperties>()..].split_first_chunk();
+    let (size, stream) = rest.ok_or_else(|| Error::new("LZMA size", "is cut short"))?;
+    match usize::try_from(u64::from_le_bytes(*size)) {
+        Ok(size) if size <= limit => lzma(properties, stream, size),
+        _ => Err(Error::new("LZMA size", format!("is over {limit} bytes"))),
+    }
+}
+
 pub(crate) fn lzma(properties: &LzmaProperties, stream: &[u8], size: usize) -> Result<Vec<u8>> {
     let decoder = lzma_reader(properties, stream, size as u64)?;
     read_exactly(decoder, stream.len(), size, "LZMA stream")
