@@ -9,6 +9,7 @@ fn start(roles: &[Role]) -> Supervisor {
         Supervisor::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/rogue-worker.sh").into());
     for &role in roles {
         let setup = Setup {
+            server: None,
             role,
             mode: Mode::Normal,
             session: Session::Idle,
