@@ -111,7 +111,7 @@ fn samples(format_chunk: &[u8], data: &[u8], limit: usize) -> Result<Sound> {
         ),
         (MICROSOFT_ADPCM, 4) => ("adpcm_ms", adpcm::microsoft(data, channels, block, limit)),
         (IMA_ADPCM, 4) => ("adpcm_ima_wav", adpcm::ima(data, channels, block, limit)),
-        (MP3, _) => return compressed::mp3(data, limit),
+        (MP3, _) => return compressed::decode(data, limit),
         (_, bits) => {
             let problem = format!("{encoding:#x} at {bits} bits is unknown; save it as 16-bit PCM");
             return Err(Error::new("encoding", problem));
