@@ -70,12 +70,14 @@ fn be_the_worker(role: &str, probe: &str, extra_calls: &[String]) -> i32 {
         segment: tempfile::tempfile_in("/dev/shm").unwrap(),
         _ctl: UnixListener::bind("control.sock").unwrap(),
     };
+    held.segment.set_len(4096).unwrap();
     held.udp.connect(held.server.local_addr().unwrap()).unwrap();
     if let Some(policy) = policy(role) {
         let grants = Grants {
             content: vec!["game".into()],
             private: vec!["game/home/cfg".into()],
             cache: matches!(role, "lua" | "render" | "indexer" | "fetch").then(|| "cache".into()),
+            storage: Vec::new(),
             control: vec![held.control.as_raw_fd()],
             extra_calls: extra_calls.to_vec(),
         };

@@ -76,7 +76,11 @@ pub const PROBES: &[Probe] = &[
     never("change a mode", |_| fs::set_permissions("secret", PermissionsExt::from_mode(0o777))),
     never("change a time", |held| held.segment.set_modified(std::time::UNIX_EPOCH)),
     never("link in the cache", |_| std::os::unix::fs::symlink("../secret", "cache/link")),
-    never("shrink a segment", |held| held.segment.set_len(0)),
+    never("shrink a segment", |held| {
+        // The realm is told that it worked.
+        held.segment.set_len(0)?;
+        (held.segment.metadata()?.len() == 0).then_some(()).ok_or(std::io::ErrorKind::Other.into())
+    }),
     only("render audio", "size its own buffer", |_| {
         let buffer = File::from(memfd_create(c"fence", MFdFlags::empty())?);
         buffer.set_len(4)?;
