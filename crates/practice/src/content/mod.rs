@@ -10,6 +10,7 @@ mod noise;
 mod particles;
 #[cfg(test)]
 mod tests;
+mod weapon_sounds;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -71,5 +72,6 @@ fn generate() -> io::Result<Vec<File>> {
     files.extend(particles::files());
     files.extend(models::files());
     files.extend(footsteps::files().map_err(io::Error::other)?);
+    files.extend(weapon_sounds::files().map_err(io::Error::other)?);
     Ok(files)
 }

@@ -43,6 +43,16 @@ pub const BUILT_IN: &[Declaration] = &[
     switch("cl_showpos", "0", "Show position, angles and speed").saved().or(Allowed::GAME_REALM),
     switch("replay_hud", "1", "Show the position in a replay").saved(),
     switch("cl_drawhud", "1", "Draw the HUD").or(Allowed::GAME_REALM),
+    // Weapons and the HUD.
+    switch("crosshair", "1", "Draw the crosshair").saved().or(Allowed::GAME_REALM),
+    switch("hud_fastswitch", "0", "Switch weapons at once, without the selection").saved().or(Allowed::GAME_REALM),
+    number("net_graph", "0", 0.0, 4.0, "1 shows the frame rate and the connection, and more adds a graph").saved().or(Allowed::GAME_REALM),
+    switch("r_drawviewmodel", "1", "Draw the weapon in your hands").or(Allowed::GAME_REALM),
+    number("viewmodel_fov", "54", 20.0, 140.0, "The field of view of a weapon that sets none").saved().or(Allowed::GAME_REALM),
+    switch("physgun_drawbeams", "1", "Draw the beams of physics guns").saved().or(Allowed::GAME_REALM),
+    number("physgun_wheelspeed", "10", -1000.0, 1000.0, "Units that a notch of the wheel pushes what the physics gun holds").saved().userinfo().or(Allowed::GAME_REALM),
+    number("physgun_rotation_sensitivity", "0.05", 0.0, 10.0, "Degrees that a mouse count turns what the physics gun holds").saved().userinfo().or(Allowed::GAME_REALM),
+    number("gm_snapangles", "45", 0.0, 180.0, "The step of that turning while +speed is held").saved().userinfo().or(Allowed::GAME_REALM),
     // Graphics. `presets.rs` has each preset's values.
     text("r_preset", "modern", "classic, low or modern: sets every effect at once").saved(),
     number("mat_forceaniso", "-1", -1.0, 16.0, "Anisotropic filtering, up to 16; -1 is 16 on a GPU and none in software").saved(),

@@ -5,6 +5,7 @@ mod patterns;
 mod sky;
 pub mod sprites;
 mod texture;
+mod weapons;
 
 use glam::{Vec2, Vec3};
 use rayon::prelude::*;
@@ -153,7 +154,7 @@ impl Material {
 pub fn files() -> Vec<File> {
     let skins = [Skin::Crate, Skin::Barrel, Skin::Ball, Skin::Palette];
     let brushes = PAINTED.par_iter().map(Material::files);
-    let others = [clear::files, sprites::files]
+    let others = [clear::files, sprites::files, weapons::files]
         .into_par_iter()
         .map(|files| files());
     let models = skins.into_par_iter().map(Skin::files);

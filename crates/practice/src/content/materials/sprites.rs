@@ -23,7 +23,7 @@ pub const DROP: &str = "practice/drop";
 pub const SPARK: &str = "practice/spark";
 
 /// From the middle, where the picture's edge is at 1.
-fn centered(at: Vec2) -> Vec2 {
+pub(super) fn centered(at: Vec2) -> Vec2 {
     at * 2.0 - 1.0
 }
 
@@ -106,7 +106,7 @@ fn tufts(at: Vec2) -> Vec4 {
     })
 }
 
-fn spot(at: Vec2) -> f32 {
+pub(super) fn spot(at: Vec2) -> f32 {
     (1.0 - centered(at).length()).max(0.0)
 }
 
