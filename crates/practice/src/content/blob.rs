@@ -51,6 +51,23 @@ impl Blob {
         self.0[place.0 as usize..][..size_of::<T>()].copy_from_slice(record.as_bytes());
         place
     }
+
+    /// The same for an array with a record for each item. Its table counts from `owner`.
+    pub fn table<I, T: FromZeros + IntoBytes + Immutable>(
+        &mut self,
+        owner: Place,
+        items: impl IntoIterator<Item = I>,
+        mut fill: impl FnMut(&mut Self, Place, I, &mut T),
+    ) -> Table {
+        let (items, size) = (Vec::from_iter(items), size_of::<T>());
+        let (count, first) = (items.len(), self.push(&vec![0u8; items.len() * size][..]));
+        for (start, item) in (first.0 as usize..).step_by(size).zip(items) {
+            let mut record = T::new_zeroed();
+            fill(self, Place(start as i32), item, &mut record);
+            self.0[start..][..size].copy_from_slice(record.as_bytes());
+        }
+        Table::new(count as i32, owner.to(first))
+    }
 }
 
 /// A name in a field of fixed size.

@@ -18,10 +18,32 @@ use std::path::{Path, PathBuf};
 pub const MAP_NAME: &str = "practice";
 const MAP_PATH: &str = "maps/practice.bsp";
 
-/// A rigid figure 72 units tall that faces +X, with its origin between its soles.
+/// An animated figure 72 units tall that faces +X, with its origin between its soles.
 pub const BOT_MODEL: &str = "models/practice/bot.mdl";
+/// Its arms, to merge with a view model's bones.
+pub const HANDS: &str = "models/weapons/c_arms.mdl";
 
-/// A model with its origin at its centre.
+/// They have the paths of Garry's Mod's own, which an install brings in their place.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct WeaponModels {
+    pub view: &'static str,
+    pub world: &'static str,
+}
+
+pub const PISTOL: WeaponModels = WeaponModels {
+    view: "models/weapons/c_pistol.mdl",
+    world: "models/weapons/w_pistol.mdl",
+};
+pub const PHYSGUN: WeaponModels = WeaponModels {
+    view: "models/weapons/c_superphyscannon.mdl",
+    world: "models/weapons/w_physics.mdl",
+};
+pub const TOOLGUN: WeaponModels = WeaponModels {
+    view: "models/weapons/c_toolgun.mdl",
+    world: "models/weapons/w_toolgun.mdl",
+};
+
+/// A model that can stand on a floor.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct PropModel {
     pub path: &'static str,
@@ -40,6 +62,15 @@ pub const BARREL: PropModel = PropModel {
 pub const BALL: PropModel = PropModel {
     path: "models/practice/ball.mdl",
     half_height: 14.0,
+};
+/// Vehicles face +Y.
+pub const SEAT: PropModel = PropModel {
+    path: "models/practice/seat.mdl",
+    half_height: 0.0,
+};
+pub const BUGGY: PropModel = PropModel {
+    path: "models/practice/buggy.mdl",
+    half_height: 0.0,
 };
 
 /// Relative to `sound/`.

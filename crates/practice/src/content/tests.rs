@@ -115,29 +115,72 @@ fn the_sides_of_the_sky_meet() {
 
 #[test]
 fn models_load_with_outward_triangles_and_closed_hulls() {
-    for model in models::all() {
-        let file = |extension| &FILES[&model.path.replace("mdl", extension)];
-        let mdl = Mdl::parse(file("mdl")).unwrap();
-        let (vvd, vtx) = (Vvd::parse(file("vvd")), Vtx::parse(file("dx90.vtx")));
-        let geometry = mdl.geometry(&vvd.unwrap(), &vtx.unwrap(), 0).unwrap();
+    for path in FILES.keys().filter(|path| path.ends_with(".mdl")) {
+        let file = |extension| FILES.get(&path.replace("mdl", extension));
+        let mdl = Mdl::parse(&FILES[path]).unwrap();
+        let vvd = Vvd::parse(file("vvd").unwrap()).unwrap();
+        let vtx = Vtx::parse(file("dx90.vtx").unwrap()).unwrap();
+        let geometry = mdl.geometry(&vvd, &vtx, 0).unwrap();
         assert_eq!(geometry.bounds(), mdl.hull());
-        assert_eq!(mdl.pose(0, 0, &[]).unwrap().len(), 1);
-        base_texture(&mdl.material_paths(0).next().unwrap());
+        for (number, animation) in mdl.animations.iter().enumerate() {
+            mdl.pose(number, animation.frames - 1, &[]).unwrap();
+        }
+        for material in 0..mdl.materials.len() {
+            base_texture(&mdl.material_paths(material).next().unwrap());
+        }
         for triangle in geometry.indices.as_chunks::<3>().0 {
             let corners = triangle.map(|at| geometry.vertices[at as usize]);
             let [a, b, c] = corners.map(|corner| Vec3::from(corner.position));
             let facing = (c - a).cross(b - a).dot(corners[0].normal.into());
-            assert!(facing > 0.0, "{}", model.path);
+            assert!(facing > 0.0, "{path}");
         }
-        let phy = Phy::parse(file("phy")).unwrap();
-        assert!(phy.description().unwrap().bodies[0].mass > 1.0);
-        assert_eq!(phy.solids[0].pieces.len(), model.hulls.len());
-        for piece in &phy.solids[0].pieces {
-            assert_eq!(piece.triangles.len(), 2 * piece.vertices.len() - 4);
+        let Some(phy) = file("phy").map(|it| Phy::parse(it).unwrap()) else {
+            assert!(path.starts_with("models/weapons/c_"));
+            continue;
+        };
+        let description = phy.description().unwrap();
+        assert!(description.bodies.iter().all(|body| body.mass > 1.0));
+        assert_eq!(description.joints.len() + 1, phy.solids.len());
+        for piece in phy.solids.iter().flat_map(|solid| &solid.pieces) {
+            assert_eq!(
+                piece.triangles.len(),
+                2 * piece.vertices.len() - 4,
+                "{path}"
+            );
         }
     }
     let (soles, crown) = Mdl::parse(&FILES[BOT_MODEL]).unwrap().hull();
     assert!(soles.z.abs() < 0.01 && (crown.z - 72.0).abs() < 0.01);
+}
+
+#[test]
+fn a_planted_foot_keeps_still_on_the_ground_in_every_direction() {
+    let mdl = Mdl::parse(&FILES[BOT_MODEL]).unwrap();
+    let foot = mdl.bone_named("ValveBiped.Bip01_R_Foot").unwrap();
+    for activity in ["WALK", "RUN_PISTOL", "WALK_CROUCH_PHYSGUN"] {
+        let mut sequences = mdl.sequences.iter();
+        let sequence = sequences.find(|it| it.activity == format!("ACT_HL2MP_{activity}"));
+        for (column, row) in (0..9).filter(|&it| it != 4).map(|it| (it % 3, it / 3)) {
+            let number = sequence.unwrap().animation(column, row).unwrap();
+            let animation = &mdl.animations[number];
+            let travel = Vec3::from(animation.movements[0].position);
+            let way = vec3(row as f32 - 1.0, 1.0 - column as f32, 0.0);
+            assert!(travel.normalize().abs_diff_eq(way.normalize(), 1e-4));
+            let [first, next] = [2, 3].map(|frame| {
+                let pose = mdl.pose(number, frame, &[]).unwrap();
+                let chain = std::iter::successors(Some(foot), |&it| mdl.bones[it].parent);
+                let ankle = chain.fold(Vec3::ZERO, |at, it| {
+                    pose[it].rotation * at + pose[it].position
+                });
+                ankle + travel * frame as f32 / (animation.frames - 1) as f32
+            });
+            assert!(
+                first.distance(next) < 0.2,
+                "{activity} {way}: {first} {next}"
+            );
+            assert!((first.z - 3.6).abs() < 0.1, "{activity} {way}: {first}");
+        }
+    }
 }
 
 #[test]

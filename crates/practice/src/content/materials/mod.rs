@@ -79,8 +79,8 @@ pub const PEAKS: Material = Material {
     ..CRAG
 };
 
-/// Where the materials of models are, under `materials/`.
-pub const MODEL_FOLDER: &str = "models/practice/";
+/// The name under which sandbox's Lua draws on the tool gun.
+pub const TOOL_SCREEN: &str = "models/weapons/v_toolgun/screen";
 
 /// The material of a model.
 #[derive(Clone, Copy)]
@@ -90,15 +90,18 @@ pub enum Skin {
     Ball,
     /// One column for each [`Swatch`].
     Palette,
+    /// It shines.
+    Energy,
 }
 
 impl Skin {
     pub fn name(self) -> &'static str {
         match self {
-            Self::Crate => "crate",
-            Self::Barrel => "barrel",
-            Self::Ball => "ball",
-            Self::Palette => "palette",
+            Self::Crate => "models/practice/crate",
+            Self::Barrel => "models/practice/barrel",
+            Self::Ball => "models/practice/ball",
+            Self::Palette => "models/practice/palette",
+            Self::Energy => "models/practice/energy",
         }
     }
 
@@ -109,13 +112,21 @@ impl Skin {
             Self::Ball => Picture::paint(128, patterns::ball).compressed(),
             // Mips would mix neighbouring swatches.
             Self::Palette => Picture::paint(64, patterns::palette).exact(),
+            Self::Energy => {
+                let blue = |at: Vec2| texture::color(0xD0F8FF).lerp(texture::color(0x30A0FF), at.y);
+                return textured(
+                    self.name(),
+                    "UnlitGeneric",
+                    &[],
+                    Picture::paint(8, blue).exact(),
+                );
+            }
         };
-        let name = format!("{MODEL_FOLDER}{}", self.name());
         let mut parameters = vec![("$halflambert", "1")];
         if let Self::Ball = self {
             parameters.extend([("$envmap", "env_cubemap"), ("$envmaptint", "[0.1 0.1 0.1]")]);
         }
-        textured(&name, "VertexLitGeneric", &parameters, texture)
+        textured(self.name(), "VertexLitGeneric", &parameters, texture)
     }
 }
 
@@ -152,7 +163,13 @@ impl Material {
 }
 
 pub fn files() -> Vec<File> {
-    let skins = [Skin::Crate, Skin::Barrel, Skin::Ball, Skin::Palette];
+    let skins = [
+        Skin::Crate,
+        Skin::Barrel,
+        Skin::Ball,
+        Skin::Palette,
+        Skin::Energy,
+    ];
     let brushes = PAINTED.par_iter().map(Material::files);
     let others = [clear::files, sprites::files, weapons::files]
         .into_par_iter()
@@ -164,6 +181,8 @@ pub fn files() -> Vec<File> {
         .chain(pairs.map(Vec::from))
         .flatten_iter()
         .collect();
+    let blank = Picture::paint(8, |_| texture::color(0x184878)).exact();
+    files.extend(textured(TOOL_SCREEN, "UnlitGeneric", &[], blank));
     let snow_line = [("$blendmodulatetexture", PEAKS.name)];
     files.push(vtf(
         PEAKS.name,

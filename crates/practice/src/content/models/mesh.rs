@@ -3,18 +3,27 @@
 use std::f32::consts::{PI, TAU};
 
 use collision::Bounds;
-use glam::{Quat, Vec2, Vec3, vec2};
+use glam::{Affine3A, Quat, Vec2, Vec3, vec2};
 
 use crate::content::materials::Swatch;
 
 /// An outline that turns by more than this cosine has a crease there.
 const SMOOTH: f32 = 0.6;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Vertex {
     pub position: Vec3,
     pub normal: Vec3,
     pub uv: Vec2,
+    pub bones: [u8; 2],
+    /// The second bone's share.
+    pub blend: f32,
+}
+
+impl Vertex {
+    pub fn bone_count(&self) -> u8 {
+        1 + u8::from(self.blend > 0.0)
+    }
 }
 
 #[derive(Default)]
@@ -58,20 +67,25 @@ impl Mesh {
         whole
     }
 
+    /// A rectangle around the origin that shows the whole texture. The vectors reach its edges.
+    pub fn panel(right: Vec3, up: Vec3) -> Self {
+        Self::sheet(2, 2, |column, row| {
+            let uv = vec2(column.into(), row.into());
+            Vertex {
+                position: right * (uv.x * 2.0 - 1.0) - up * (uv.y * 2.0 - 1.0),
+                normal: right.cross(up).normalize(),
+                uv,
+                ..Vertex::default()
+            }
+        })
+    }
+
     /// A cube that shows the whole texture on each side.
     pub fn cube(half_size: f32) -> Self {
         let normals = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
         Self::joined(normals.map(|normal| {
             let up = if normal.z == 0.0 { Vec3::Z } else { Vec3::X };
-            Self::sheet(2, 2, |column, row| {
-                let uv = vec2(column.into(), row.into());
-                let offset = up.cross(normal) * (uv.x * 2.0 - 1.0) - up * (uv.y * 2.0 - 1.0);
-                Vertex {
-                    position: (normal + offset) * half_size,
-                    normal,
-                    uv,
-                }
-            })
+            Self::panel(up.cross(normal), up).bent(|at| (at + normal) * half_size)
         }))
     }
 
@@ -101,6 +115,7 @@ impl Mesh {
                 position: spin(point),
                 normal: spin(normal),
                 uv: vec2(around, along),
+                ..Vertex::default()
             }
         })
     }
@@ -130,16 +145,35 @@ impl Mesh {
             Vertex {
                 position: (corner * spread).extend(vertical) * core + normal * radius,
                 normal,
-                uv: Vec2::ZERO,
+                ..Vertex::default()
             }
         })
     }
 
-    pub fn placed(mut self, turn: Quat, origin: Vec3) -> Self {
+    pub fn placed(self, turn: Quat, origin: Vec3) -> Self {
+        self.moved(Affine3A::from_rotation_translation(turn, origin))
+    }
+
+    /// The transform may stretch it, but not mirror it.
+    pub fn moved(mut self, by: Affine3A) -> Self {
+        let for_normals = by.matrix3.inverse().transpose();
         for vertex in &mut self.vertices {
-            vertex.normal = turn * vertex.normal;
+            vertex.normal = (for_normals * vertex.normal).normalize();
         }
-        self.bent(|position| turn * position + origin)
+        self.bent(|position| by.transform_point3(position))
+    }
+
+    /// Ties each vertex to two bones, with the second one's share.
+    pub fn skinned(mut self, tie: impl Fn(Vec3) -> ([usize; 2], f32)) -> Self {
+        for vertex in &mut self.vertices {
+            let (bones, blend) = tie(vertex.position);
+            (vertex.bones, vertex.blend) = (bones.map(|it| it as u8), blend);
+        }
+        self
+    }
+
+    pub fn tied(self, bone: usize) -> Self {
+        self.skinned(|_| ([bone; 2], 0.0))
     }
 
     /// Moves each vertex, leaving its normal as it is.
@@ -172,4 +206,35 @@ impl Mesh {
         }
         self
     }
+}
+
+/// A rounded box: its colour, centre, size, corner radius, and forward lean in degrees.
+pub type Block = (Swatch, [f32; 3], [f32; 3], f32, f32);
+
+pub fn blocks(list: &[Block]) -> Mesh {
+    Mesh::joined(list.iter().map(|&(swatch, center, size, radius, lean)| {
+        let shape = Mesh::rounded_box(size.into(), radius).painted(swatch);
+        shape.placed(Quat::from_rotation_y(lean.to_radians()), center.into())
+    }))
+}
+
+/// The same with each one's twin on the other side of y.
+pub fn pairs(list: &[Block]) -> Mesh {
+    let twin = |mut block: Block| {
+        block.1[1] *= -1.0;
+        block
+    };
+    blocks(&Vec::from_iter(list.iter().flat_map(|&it| [it, twin(it)])))
+}
+
+/// See [`Mesh::turned`].
+pub fn turned(outline: &[(f32, f32)], segments: u16, swatch: Swatch) -> Mesh {
+    let outline: Vec<Vec2> = outline.iter().copied().map(Vec2::from).collect();
+    Mesh::turned(&outline, segments).painted(swatch)
+}
+
+/// The same around an axis through a point.
+pub fn spindle(outline: &[(f32, f32)], swatch: Swatch, axis: Vec3, through: [f32; 3]) -> Mesh {
+    let turn = Quat::from_rotation_arc(Vec3::Z, axis.normalize());
+    turned(outline, 12, swatch).placed(turn, through.into())
 }

@@ -2,17 +2,25 @@
 
 mod bot;
 mod mesh;
+mod motions;
 mod physics;
+mod postures;
+mod rig;
+mod sequences;
+mod skeleton;
 mod studio;
+mod vehicles;
+mod weapons;
 
 use collision::Bounds;
 use collision::convex::{self, Plane};
-use glam::{Vec2, Vec3, vec2, vec3};
+use glam::{Affine3A, Vec2, Vec3, vec2, vec3};
 
 use super::materials::{Skin, Swatch};
 use super::noise::fractal;
 use super::{BALL, BARREL, CRATE, File};
-use mesh::Mesh;
+use mesh::{Mesh, Vertex, turned};
+use rig::Rig;
 
 pub const TREE: &str = "models/practice/tree.mdl";
 pub const PINE: &str = "models/practice/pine.mdl";
@@ -23,41 +31,65 @@ pub const LAMP_POST: &str = "models/practice/lamp_post.mdl";
 /// A convex solid, as the polygons that cover it.
 type Hull = Vec<Vec<Vec3>>;
 
-/// A rigid model with one material.
 pub struct Model {
     pub path: &'static str,
     /// What it collides and casts shadows with.
     pub hulls: Vec<Hull>,
-    mesh: Mesh,
-    skin: Skin,
+    /// Each with its material.
+    meshes: Vec<(&'static str, Mesh)>,
+    rig: Rig,
     surface_property: &'static str,
     /// In kilograms.
     mass: f32,
 }
 
 impl Model {
-    pub fn bounds(&self) -> Bounds {
-        Bounds::around(self.mesh.vertices.iter().map(|vertex| vertex.position))
+    /// A rigid one of metal, which collides with nothing.
+    fn new(path: &'static str, skin: Skin, mesh: Mesh) -> Self {
+        Self {
+            path,
+            hulls: Vec::new(),
+            meshes: vec![(skin.name(), mesh)],
+            rig: Rig::rigid(Rig::STATIC_BONE, Affine3A::IDENTITY),
+            surface_property: "metal",
+            mass: 1.0,
+        }
     }
 
-    fn files(&self) -> [File; 4] {
+    fn painted(path: &'static str, mesh: Mesh) -> Self {
+        Self::new(path, Skin::Palette, mesh)
+    }
+
+    fn vertices(&self) -> impl Iterator<Item = &Vertex> {
+        self.meshes.iter().flat_map(|(_, mesh)| &mesh.vertices)
+    }
+
+    pub fn bounds(&self) -> Bounds {
+        Bounds::around(self.vertices().map(|vertex| vertex.position))
+    }
+
+    fn files(&self) -> Vec<File> {
         let stem = self.path.trim_end_matches(".mdl");
-        [
+        let mut files = vec![
             (self.path.to_owned(), studio::mdl(self)),
             (format!("{stem}.vvd"), studio::vvd(self)),
             (format!("{stem}.dx90.vtx"), studio::vtx(self)),
-            (format!("{stem}.phy"), physics::phy(self)),
-        ]
+        ];
+        if self.hulls.len() + self.rig.limbs.len() > 0 {
+            files.push((format!("{stem}.phy"), physics::phy(self)));
+        }
+        files
     }
 
-    /// Ties the model's four files together.
+    /// Ties the model's files together.
     fn checksum(&self) -> u32 {
         let bytes = self.path.bytes();
         bytes.fold(0, |sum: u32, byte| sum.rotate_left(5) ^ u32::from(byte))
     }
 }
 
-pub fn all() -> [Model; 9] {
+/// Those that the map may place.
+pub fn all() -> [Model; 8] {
     [
         wooden_crate,
         barrel,
@@ -67,13 +99,21 @@ pub fn all() -> [Model; 9] {
         fountain,
         brazier,
         lamp_post,
-        bot::bot,
     ]
     .map(|make| make())
 }
 
 pub fn files() -> Vec<File> {
-    all().iter().flat_map(Model::files).collect()
+    let others = [
+        bot::bot(),
+        bot::hands(),
+        vehicles::seat(),
+        vehicles::buggy(),
+    ];
+    let guns = weapons::GUNS.iter();
+    let guns = guns.flat_map(|gun| [gun.view_model(), gun.world_model()]);
+    let models = all().into_iter().chain(others).chain(guns);
+    models.flat_map(|model| model.files()).collect()
 }
 
 /// The planes of an upright eight-sided column, or of a cone if `taper` is above 0.
@@ -98,9 +138,13 @@ fn box_hull(bounds: Bounds) -> Hull {
     convex::polygons(&Plane::around(bounds))
 }
 
+/// Towards the sides, edges and corners of a cube, and its centre.
+fn directions() -> impl Iterator<Item = Vec3> {
+    (0..27).map(|n| glam::ivec3(n % 3, n / 3 % 3, n / 9).as_vec3() - 1.0)
+}
+
 fn round_hull(center: Vec3, radius: f32) -> Hull {
-    let steps = (0..27).map(|n| glam::ivec3(n % 3, n / 3 % 3, n / 9).as_vec3() - 1.0);
-    let normals = steps.filter_map(Vec3::try_normalize);
+    let normals = directions().filter_map(Vec3::try_normalize);
     let planes = normals.map(|normal| Plane::through(center + normal * radius, normal));
     convex::polygons(&planes.collect::<Vec<_>>())
 }
@@ -108,12 +152,10 @@ fn round_hull(center: Vec3, radius: f32) -> Hull {
 fn wooden_crate() -> Model {
     let half = Vec3::splat(CRATE.half_height);
     Model {
-        path: CRATE.path,
         hulls: vec![box_hull(Bounds::new(-half, half))],
-        mesh: Mesh::cube(CRATE.half_height),
-        skin: Skin::Crate,
         surface_property: "wood_crate",
         mass: 30.0,
+        ..Model::new(CRATE.path, Skin::Crate, Mesh::cube(CRATE.half_height))
     }
 }
 
@@ -121,23 +163,23 @@ fn barrel() -> Model {
     let (top, radius) = (BARREL.half_height, 14.0);
     let outline = [(0.0, top), (radius, top), (radius, -top), (0.0, -top)];
     Model {
-        path: BARREL.path,
         hulls: vec![upright_hull(-top, top, radius, 0.0)],
-        mesh: Mesh::turned(&outline.map(Vec2::from), 12),
-        skin: Skin::Barrel,
         surface_property: "metal_barrel",
         mass: 45.0,
+        ..Model::new(
+            BARREL.path,
+            Skin::Barrel,
+            Mesh::turned(&outline.map(Vec2::from), 12),
+        )
     }
 }
 
 fn ball() -> Model {
     Model {
-        path: BALL.path,
         hulls: vec![round_hull(Vec3::ZERO, BALL.half_height)],
-        mesh: Mesh::sphere(BALL.half_height, 12),
-        skin: Skin::Ball,
         surface_property: "rubber",
         mass: 3.0,
+        ..Model::new(BALL.path, Skin::Ball, Mesh::sphere(BALL.half_height, 12))
     }
 }
 
@@ -148,12 +190,10 @@ fn on_trunk(path: &'static str, crown: impl Iterator<Item = (Mesh, Hull)>) -> Mo
     let trunk = (trunk, upright_hull(-24.0, 150.0, 9.0, 0.0));
     let (parts, hulls): (Vec<_>, _) = crown.chain([trunk]).unzip();
     Model {
-        path,
         hulls,
-        mesh: Mesh::joined(parts),
-        skin: Skin::Palette,
         surface_property: "wood",
         mass: 2000.0,
+        ..Model::painted(path, Mesh::joined(parts))
     }
 }
 
@@ -193,11 +233,6 @@ fn pine() -> Model {
     on_trunk(PINE, crown)
 }
 
-fn turned(outline: &[(f32, f32)], segments: u16, swatch: Swatch) -> Mesh {
-    let outline: Vec<Vec2> = outline.iter().copied().map(Vec2::from).collect();
-    Mesh::turned(&outline, segments).painted(swatch)
-}
-
 /// Two bowls on a stem, which goes down from the water's surface to the pool's floor.
 fn fountain() -> Model {
     let upper = [
@@ -218,15 +253,16 @@ fn fountain() -> Model {
         (26.0, -104.0),
     ];
     Model {
-        path: FOUNTAIN,
         hulls: vec![
             upright_hull(-104.0, 50.0, 12.0, 0.0),
             upright_hull(12.0, 24.0, 38.0, 0.0),
         ],
-        mesh: turned(&[&upper[..], &lower].concat(), 20, Swatch::Shell),
-        skin: Skin::Palette,
         surface_property: "concrete",
         mass: 900.0,
+        ..Model::painted(
+            FOUNTAIN,
+            turned(&[&upper[..], &lower].concat(), 20, Swatch::Shell),
+        )
     }
 }
 
@@ -242,15 +278,12 @@ fn brazier() -> Model {
         (12.0, 0.0),
     ];
     Model {
-        path: BRAZIER,
         hulls: vec![
             upright_hull(0.0, 26.0, 4.0, 0.0),
             upright_hull(26.0, 36.0, 16.0, 0.0),
         ],
-        mesh: turned(&bowl, 12, Swatch::Charcoal),
-        skin: Skin::Palette,
-        surface_property: "metal",
         mass: 60.0,
+        ..Model::painted(BRAZIER, turned(&bowl, 12, Swatch::Charcoal))
     }
 }
 
@@ -267,18 +300,18 @@ fn lamp_post() -> Model {
     let cap = [(0.0, 172.0), (13.0, 160.0), (0.0, 160.0)];
     let part = |outline: &[(f32, f32)], swatch| turned(outline, 8, swatch);
     Model {
-        path: LAMP_POST,
         hulls: vec![
             upright_hull(0.0, 140.0, 4.0, 0.0),
             upright_hull(140.0, 168.0, 10.0, 0.0),
         ],
-        mesh: Mesh::joined([
-            part(&pole, Swatch::Charcoal),
-            part(&glass, Swatch::Lantern),
-            part(&cap, Swatch::Charcoal),
-        ]),
-        skin: Skin::Palette,
-        surface_property: "metal",
         mass: 120.0,
+        ..Model::painted(
+            LAMP_POST,
+            Mesh::joined([
+                part(&pole, Swatch::Charcoal),
+                part(&glass, Swatch::Lantern),
+                part(&cap, Swatch::Charcoal),
+            ]),
+        )
     }
 }

@@ -1,10 +1,13 @@
-//! Writes a model's convex hulls as a `.phy`.
+//! Writes a model's convex hulls, or the solids and joints of its ragdoll, as a `.phy`.
+
+use std::fmt::Display;
 
 use collision::Bounds;
+use collision::convex::{self, Plane};
 use formats::phy::raw;
 use glam::{Vec3, vec3};
 
-use super::{Hull, Model};
+use super::{Hull, Model, directions};
 use crate::content::blob::{Blob, Place};
 
 const METRES_PER_UNIT: f32 = 0.0254;
@@ -15,26 +18,73 @@ const COMPACT: u32 = 1 << 2;
 const WHOLE_SPHERE: [u8; 4] = [250, 250, 250, 0];
 
 pub fn phy(model: &Model) -> Vec<u8> {
-    let mut file = Blob::default();
+    let (mut file, rig, surface) = (Blob::default(), &model.rig, model.surface_property);
     file.push(&raw::Header {
         header_length: size_of::<raw::Header>() as i32,
         id: 0,
-        solid_count: 1,
+        solid_count: rig.limbs.len().max(1) as i32,
         checksum: model.checksum(),
     });
+    let body = |index: usize, mass: f32, more: &[(&str, &dyn Display)]| {
+        let common = [
+            ("index", &index as _),
+            ("mass", &mass as _),
+            ("surfaceprop", &surface as _),
+        ];
+        block("solid", &[&common, more].concat())
+    };
+    let (mut text, mut joints) = (String::new(), String::new());
+    if rig.limbs.is_empty() {
+        solid(&mut file, &model.hulls);
+        text = body(0, model.mass, &[]);
+    }
+    for (index, limb) in rig.limbs.iter().enumerate() {
+        let bone = &rig.bones[limb.bone];
+        solid(&mut file, &[bevelled_hull(limb.bounds)]);
+        let damping = [("damping", &0.01 as _), ("rotdamping", &1.5 as _)];
+        text += &body(
+            index,
+            limb.mass,
+            &[&[("name", &bone.name as _)], &damping[..]].concat(),
+        );
+        if let Some(parent) = bone.parent.and_then(|it| rig.limb_of(it)) {
+            let keys = ["xmin", "xmax", "ymin", "ymax", "zmin", "zmax"];
+            let limits = keys.into_iter().zip(limb.limits.as_flattened());
+            let mut pairs = vec![("parent", &parent as _), ("child", &index as _)];
+            pairs.extend(limits.map(|(key, degrees)| (key, degrees as &dyn Display)));
+            joints += &block("ragdollconstraint", &pairs);
+        }
+    }
+    file.text(&(text + &joints));
+    file.0
+}
+
+fn block(name: &str, pairs: &[(&str, &dyn Display)]) -> String {
+    let lines = pairs
+        .iter()
+        .map(|(key, it)| format!("\"{key}\" \"{it}\"\n"));
+    format!("{name} {{\n{}}}\n", String::from_iter(lines))
+}
+
+fn solid(file: &mut Blob, hulls: &[Hull]) {
     file.record(|file, _, length: &mut i32| {
         let start = file.record(|file, _, header: &mut raw::SolidHeader| {
             (header.magic, header.version) = (raw::SOLID_MAGIC, SOLID_VERSION);
             header.drag_areas = [1.0; 3];
-            header.surface_length = surface(file, &model.hulls).to(file.end());
+            header.surface_length = surface(file, hulls).to(file.end());
         });
         *length = start.to(file.end());
     });
-    let (mass, surface) = (model.mass, model.surface_property);
-    file.text(&format!(
-        "solid {{\n\"index\" \"0\"\n\"mass\" \"{mass}\"\n\"surfaceprop\" \"{surface}\"\n}}\n"
-    ));
-    file.0
+}
+
+/// A box with its twelve edges cut off.
+fn bevelled_hull(bounds: Bounds) -> Hull {
+    let (half, mut planes) = (bounds.size() / 2.0, Plane::around(bounds).to_vec());
+    for edge in directions().filter(|it| it.length_squared() == 2.0) {
+        let through = bounds.center() + edge * (half - half.min_element() / 4.0);
+        planes.push(Plane::through(through, edge.normalize()));
+    }
+    convex::polygons(&planes)
 }
 
 fn in_metres(point: Vec3) -> Vec3 {
