@@ -22,6 +22,9 @@ pub struct SimJob {
     /// A scenario file. Without one, a smoke scenario is made from the mounted content
     #[arg(long, value_name = "FILE")]
     scenario: Option<PathBuf>,
+    /// A further place for the games and addons that the scenario names, besides its own folder
+    #[arg(long = "mounts-in", value_name = "DIR")]
+    mounts: Vec<PathBuf>,
     /// Run twice, and compare the frame streams
     #[arg(long)]
     determinism: bool,
@@ -41,8 +44,18 @@ pub struct SimJob {
 
 pub fn run(job: SimJob, mut flags: Flags, commands: Vec<Vec<String>>) -> Result<ExitCode> {
     broker::log::install(false);
-    let read = job.scenario.as_deref().map(read).transpose()?;
+    let mut read = job.scenario.as_deref().map(read).transpose()?;
     notice_idle_flags(&job, &flags);
+    if let (Some((scenario, problems)), Some(file)) = (&mut read, &job.scenario) {
+        for (names, mounts) in [
+            (&scenario.games, &mut flags.game),
+            (&scenario.addons, &mut flags.addon),
+        ] {
+            for name in names.iter().filter(|_| problems.is_empty()) {
+                mounts.push(find_mount(name, file, &job.mounts)?);
+            }
+        }
+    }
     (flags.headless, flags.frames, flags.report, flags.dump) = (true, None, None, None);
     let (screenshot, seed, size) = (flags.screenshot.take(), flags.seed, flags.size);
     let mut launch = play::prepare(Game::Practice(Scene::default()), flags, commands)?;
@@ -85,6 +98,19 @@ pub fn run(job: SimJob, mut flags: Flags, commands: Vec<Vec<String>>) -> Result<
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
+    })
+}
+
+fn find_mount(name: &str, scenario: &Path, folders: &[PathBuf]) -> Result<PathBuf> {
+    let folders = scenario
+        .parent()
+        .into_iter()
+        .chain(folders.iter().map(PathBuf::as_path));
+    let found = folders.map(|it| it.join(name)).find(|it| it.exists());
+    found.with_context(|| {
+        format!(
+            "the scenario mounts {name}, which is not beside it; say where it is with --mounts-in"
+        )
     })
 }
 

@@ -137,6 +137,7 @@ impl Server {
             return;
         };
         let lines = client.receive(datagram, &mut self.level, now);
+        witness::show_receipts(from, &mut client.receipts, &lines);
         self.take_lines(from, lines);
     }
 

@@ -1,6 +1,7 @@
 //! Whether a scenario's values make sense together.
 
 use std::collections::BTreeSet;
+use std::path::{Component, Path};
 
 use shm_protocol::control::TEXT_LIMIT;
 use shm_protocol::setup::Role;
@@ -33,6 +34,10 @@ pub(crate) fn check(
         (1..32).contains(&name.len()) && name.chars().all(is_plain)
     };
     let is_hash = |hash: &String| hash.len() == 64 && hash.bytes().all(|it| it.is_ascii_hexdigit());
+    let stays_inside = |path: &String| {
+        let mut parts = Path::new(path).components();
+        !path.is_empty() && parts.all(|it| matches!(it, Component::Normal(_)))
+    };
     let distinct = participants.iter().collect::<BTreeSet<_>>().len();
     #[rustfmt::skip]
     let rules = [
@@ -47,6 +52,9 @@ pub(crate) fn check(
         ("warm_up", scenario.warm_up.unsigned_abs() <= WARM_UP_LIMIT, "it is too long"),
         ("size", scenario.size.iter().all(|side| (16..=8192).contains(side)), "each side is 16 to 8192"),
         ("content", scenario.content.values().flatten().all(is_hash), "a SHA-256 is 64 hex digits"),
+        ("games", scenario.games.iter().all(stays_inside), "a path is relative, and has no .."),
+        ("addons", scenario.addons.iter().all(stays_inside), "a path is relative, and has no .."),
+        ("gamemode", scenario.gamemode.iter().all(is_word), "it is the name of a folder"),
         ("dump_ticks", scenario.dump_ticks.iter().all(is_in_time), "one is past the last tick; ticks count from 0"),
         ("drift", scenario.drift.is_none_or(|it| it.position >= 0.0 && it.velocity >= 0.0), "a threshold is negative"),
     ];
@@ -83,7 +91,9 @@ fn check_values(operation: &Operation) -> Result<(), String> {
         )
     };
     match operation {
-        KeyDown { key, .. } | KeyUp { key } => match Key::from_name(key).map(Key::name) {
+        KeyDown { key, .. } | KeyUp { key } | Click { key } => match Key::from_name(key)
+            .map(Key::name)
+        {
             Some("mwheelup" | "mwheeldown") => Err("the wheel has an operation of its own".into()),
             Some(name) if !name.ends_with("toggle") => Ok(()),
             _ => Err(format!(
@@ -94,6 +104,37 @@ fn check_values(operation: &Operation) -> Result<(), String> {
             pitch, yaw, roll, ..
         } => finite(&[pitch, yaw, roll]),
         &Mouse { dx, dy } => finite(&[dx, dy]),
+        &Cursor { x, y } => finite(&[x, y]),
+        Received {
+            userinfo,
+            commands,
+            keys,
+            buttons,
+            wheel,
+            world_click,
+            typing,
+            ..
+        } => {
+            require(
+                keys.iter().all(|it| Key::from_name(it).is_some()),
+                "keys have the names that bind takes",
+            )?;
+            require(
+                buttons
+                    .iter()
+                    .all(|it| tier::keys::bound_button(it).is_some()),
+                "buttons are written like +attack",
+            )?;
+            require(
+                *world_click != Some(crate::Click::Anywhere(false)),
+                "for no world click, give true and absent",
+            )?;
+            let listed = userinfo.len() + commands.len() + keys.len() + buttons.len();
+            require(
+                listed > 0 || wheel.is_some() || world_click.is_some() || *typing,
+                "say what is to be received",
+            )
+        }
         Wheel { notches } => require(notches.unsigned_abs() <= 16, "16 notches is the most"),
         Push { velocity } => finite(&velocity.to_array()),
         Type { text }

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 pub use check::SCRIPT_LIMIT;
 use fields::Fields;
-pub use operation::{Damage, Operation, Step, Way, numbers};
+pub use operation::{Click, Damage, Operation, Step, Way, numbers};
 
 pub const VERSION: u32 = 1;
 /// In bytes.
@@ -35,6 +35,13 @@ pub struct Scenario {
     pub convars: BTreeMap<String, String>,
     /// Files that must be mounted, each with its SHA-256 if that matters.
     pub content: BTreeMap<String, Option<String>>,
+    /// Folders to mount, as `--game` and `--addon` do. None leaves the folder that it is found in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub games: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub addons: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gamemode: Option<String>,
     pub participants: Vec<String>,
     pub ticks: u32,
     pub dump_ticks: Vec<u32>,
@@ -103,6 +110,9 @@ impl Scenario {
             size: [640, 360],
             convars: BTreeMap::new(),
             content: BTreeMap::new(),
+            games: Vec::new(),
+            addons: Vec::new(),
+            gamemode: None,
             participants: vec!["player".into()],
             ticks,
             dump_ticks: Vec::new(),
@@ -146,6 +156,9 @@ impl Scenario {
             warm_up: fields.or("warm_up", usual.warm_up),
             size: fields.or("size", usual.size),
             content: fields.or("content", usual.content),
+            games: fields.or("games", usual.games),
+            addons: fields.or("addons", usual.addons),
+            gamemode: fields.or("gamemode", usual.gamemode),
             dump_ticks: fields.or("dump_ticks", usual.dump_ticks),
             screenshots: fields.or("screenshots", usual.screenshots),
             drift: fields.or("drift", usual.drift),

@@ -1,5 +1,7 @@
 //! What can happen in a scenario's timeline.
 
+use std::collections::BTreeMap;
+
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -57,6 +59,8 @@ operations! {
     KeyUp "key_up" { key: String }
     Aim "aim" { pitch: f32, yaw: f32, roll: f32 = 0.0, hold: bool = false }
     Mouse "mouse" { dx: f32 = 0.0, dy: f32 = 0.0 }
+    Cursor "cursor" { x: f32, y: f32 }
+    Click "click" { key: String = "mouse1".into() }
     Wheel "wheel" { notches: i8 }
     Type "type" { text: String }
     Chat "chat" { text: String }
@@ -65,6 +69,11 @@ operations! {
     Expect "expect" {
         position: Option<Vec3> = None, health: Option<u32> = None, bots: Option<Vec<Vec3>> = None,
         tolerance: f32 = 0.01
+    }
+    Received "received" {
+        userinfo: BTreeMap<String, String> = BTreeMap::new(), commands: Vec<String> = Vec::new(),
+        keys: Vec<String> = Vec::new(), buttons: Vec<String> = Vec::new(), wheel: Option<i32> = None,
+        world_click: Option<Click> = None, typing: bool = false, absent: bool = false
     }
     Pace "pace" { line: String, after: u32 }
 
@@ -81,6 +90,24 @@ operations! {
     Corrupt "corrupt" { what: Damage = Damage::Datagram }
     Kill "kill" { worker: String }
     Hang "hang" { worker: String }
+}
+
+/// A click on the world.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Click {
+    /// Written `true`.
+    Anywhere(bool),
+    Towards(Vec3),
+}
+
+impl Click {
+    pub fn direction(self) -> Option<Vec3> {
+        match self {
+            Self::Anywhere(_) => None,
+            Self::Towards(direction) => Some(direction.normalize_or_zero()),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,6 +136,11 @@ impl Operation {
             self,
             Self::Loss { .. } | Self::Delay { .. } | Self::Reorder { .. }
         )
+    }
+
+    /// Whether it only looks at the server, once its tick is over.
+    pub fn is_a_check(&self) -> bool {
+        matches!(self, Self::Expect { .. } | Self::Received { .. })
     }
 
     /// Whether it needs its participant to be in the game.

@@ -6,6 +6,7 @@
 pub mod content;
 mod invariants;
 mod participant;
+mod receipts;
 mod relay;
 mod report;
 mod run;

@@ -71,6 +71,7 @@ impl Participant {
             .map(|(name, value)| [&**name, &**value]);
         let convars = [["fps_max", FPS_MAX], ["name", &name]]
             .into_iter()
+            .chain(scenario.gamemode.iter().map(|it| ["gamemode", it]))
             .chain(convars);
         (launch.commands).splice(..0, convars.map(|words| words.map(String::from).into()));
         Ok(Self {

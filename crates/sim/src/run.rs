@@ -9,7 +9,6 @@ use nix::poll::{PollFd, ppoll};
 use nix::sys::signal::{SigSet, Signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd};
 use protocol::send_table::Build;
-use scenario::Operation;
 use shm_protocol::link::decode_exactly;
 use shm_protocol::observation::{Direction, Observation, Probe};
 use shm_protocol::setup::{PracticeScene, Role};
@@ -18,6 +17,7 @@ use tier::clock::Clock;
 
 use crate::invariants::{Census, Event, Invariant, Leaks, Setting, Stream};
 use crate::participant::{Participant, fresh_launch};
+use crate::receipts::Receipts;
 use crate::relay::Relay;
 use crate::report::Outcome;
 use crate::{Request, TICK};
@@ -43,6 +43,8 @@ pub struct Run<'a> {
     pub clients: BTreeMap<usize, Participant>,
     pub setting: Setting<'a>,
     pub leaks: Leaks,
+    /// By place.
+    pub receipts: BTreeMap<usize, Receipts>,
     pub outcome: Outcome,
     census: Census,
     stream: &'a mut Stream,
@@ -86,6 +88,7 @@ impl<'a> Run<'a> {
             clients: BTreeMap::new(),
             setting: Setting::new(request, Build::GMOD_2026.classes()?),
             leaks,
+            receipts: BTreeMap::new(),
             outcome: Outcome::default(),
             census: Census::default(),
             stream,
@@ -202,7 +205,7 @@ impl<'a> Run<'a> {
         for step in steps {
             self.perform(step)?;
             // Between two ticks, each step goes as far as the server before the next one starts.
-            if !self.request.is_free && !matches!(step.operation, Operation::Expect { .. }) {
+            if !self.request.is_free && !step.operation.is_a_check() {
                 self.games().for_each(Driven::turn);
                 self.await_workers()?;
                 if step.operation.needs_a_client() && self.setting.is_on_timeline {
@@ -344,6 +347,11 @@ impl<'a> Run<'a> {
             Observation::Undecodable(reason) => {
                 let mut verdicts = findings.of(Invariant::Packets, "server", setting.tick);
                 verdicts.fail(None, reason, "the server could not decode a packet");
+            }
+            Observation::Received(port, receipt) => {
+                if let Some(place) = self.relays.iter().position(|relay| relay.port() == port) {
+                    self.receipts.entry(place).or_default().take(receipt);
+                }
             }
             Observation::Truth {
                 port,

@@ -72,8 +72,33 @@ impl Run<'_> {
         Ok(())
     }
 
+    fn check_receipts(&mut self, steps: &[&Step]) -> Result<()> {
+        let mut checked = Vec::new();
+        for step in steps
+            .iter()
+            .filter(|it| matches!(it.operation, Operation::Received { .. }))
+        {
+            let (place, who) = (self.place_of(step)?, self.request.scenario.who(step));
+            self.outcome.expectations += 1;
+            for miss in self
+                .receipts
+                .entry(place)
+                .or_default()
+                .misses(&step.operation)
+            {
+                (self.outcome.findings).error(who, self.setting.tick, format!("received: {miss}"));
+            }
+            checked.push(place);
+        }
+        checked
+            .into_iter()
+            .for_each(|place| self.receipts.entry(place).or_default().clear());
+        Ok(())
+    }
+
     /// Checks the `expect`s among a tick's steps against the server, once that tick is over.
     pub fn expect(&mut self, steps: &[&Step]) -> Result<()> {
+        self.check_receipts(steps)?;
         for step in steps {
             let Operation::Expect {
                 position,
@@ -161,6 +186,11 @@ fn act(client: &mut Participant, operation: &Operation) -> Result<Vec<String>> {
         Operation::KeyDown { key: name, .. } => stimulate(Stimulus::Key(key(name)?, true)),
         Operation::KeyUp { key: name } => stimulate(Stimulus::Key(key(name)?, false)),
         &Operation::Mouse { dx, dy } => stimulate(Stimulus::Mouse(Vec2::new(dx, dy))),
+        &Operation::Cursor { x, y } => stimulate(Stimulus::Cursor(Vec2::new(x, y))),
+        Operation::Click { key: name } => {
+            stimulate(Stimulus::Key(key(name)?, true));
+            stimulate(Stimulus::Key(key(name)?, false));
+        }
         &Operation::Wheel { notches } => stimulate(Stimulus::Wheel(notches.into())),
         Operation::Type { text } => stimulate(Stimulus::Text(text.clone())),
         &Operation::Aim {

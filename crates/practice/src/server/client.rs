@@ -12,7 +12,7 @@ use protocol::message::{ClientMessage, Message, ServerMessage, SignonState, read
 use protocol::netchannel::{Channel, EARLY_FRAGMENT};
 use protocol::player_info::PlayerInfo;
 use protocol::user_command::UserCommand;
-use shm_protocol::observation::Observation;
+use shm_protocol::observation::{Observation, Receipt};
 
 use super::DIALECT;
 use super::classes::Blueprints;
@@ -52,6 +52,8 @@ pub(super) struct Client {
     pub table_revisions: Vec<u64>,
     /// Present while it has a player in the level.
     pub snapshots: Option<Snapshots>,
+    /// For the scenario runner.
+    pub receipts: Vec<Receipt>,
     last_command: u32,
     last_heard: Duration,
     last_sent: Duration,
@@ -87,6 +89,7 @@ impl Client {
             wanted_events: [0; 16],
             table_revisions: Vec::new(),
             snapshots: None,
+            receipts: Vec::new(),
             last_command: 0,
             last_heard: now,
             last_sent: now,
@@ -163,6 +166,8 @@ impl Client {
                     let name = name.to_ascii_lowercase();
                     if self.userinfo.len() < MAX_USERINFO || self.userinfo.contains_key(&name) {
                         level.set_userinfo(self.slot, &name, value);
+                        self.receipts
+                            .push(Receipt::UserInfo(name.clone(), value.clone()));
                         self.userinfo.insert(name, value.clone());
                     }
                 }
@@ -183,6 +188,7 @@ impl Client {
                 {
                     if command.number > self.last_command {
                         self.last_command = command.number;
+                        self.receipts.push(super::witness::receipt(&command));
                         level.run_user_command(self.slot, &command);
                     }
                 }

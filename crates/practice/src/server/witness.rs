@@ -5,9 +5,10 @@ use std::net::SocketAddr;
 
 use protocol::entity::{Entity, Value};
 use protocol::send_table::Classes;
+use protocol::user_command::UserCommand;
 use runtime::observe;
 use shm_protocol::feed::{self, EntityChange, Scalar};
-use shm_protocol::observation::{Observation, Port, Seat, Stage};
+use shm_protocol::observation::{Observation, Port, Receipt, Seat, Stage};
 
 use super::Server;
 
@@ -64,6 +65,26 @@ impl Server {
             seats: seats.collect(),
             bots: self.level.bot_positions().collect(),
         }
+    }
+}
+
+pub(super) fn receipt(command: &UserCommand) -> Receipt {
+    Receipt::Move(feed::UserCommand {
+        buttons: command.buttons,
+        keys: command.keys,
+        wheel: command.wheel,
+        world_click: command.world_click(),
+        is_typing: command.typing,
+        ..feed::UserCommand::default()
+    })
+}
+
+pub(super) fn show_receipts(from: SocketAddr, receipts: &mut Vec<Receipt>, lines: &[String]) {
+    for receipt in receipts
+        .drain(..)
+        .chain(lines.iter().cloned().map(Receipt::Line))
+    {
+        observe(|| Observation::Received(Port(from.port()), receipt));
     }
 }
 

@@ -14,7 +14,7 @@ use super::{Context, Event, Invariant, Message, Verdicts, Watch};
 
 /// Source's `IN_*` bits, stated apart from the client's table so that they check it.
 #[rustfmt::skip]
-const BUTTONS: [(&str, u32); 18] = [
+pub const BUTTONS: [(&str, u32); 18] = [
     ("+attack", 0), ("+jump", 1), ("+duck", 2), ("+forward", 3), ("+back", 4), ("+use", 5), ("+left", 7), ("+right", 8),
     ("+moveleft", 9), ("+moveright", 10), ("+attack2", 11), ("+reload", 13), ("+speed", 17), ("+walk", 18),
     ("+alt1", 14), ("+alt2", 15), ("+showscores", 16), ("+zoom", 19),

@@ -34,6 +34,7 @@ use crate::{Request, TICK};
 pub use classes::Census;
 pub use determinism::Stream;
 pub use findings::{Findings, Invariant, Verdicts, Violation};
+pub use keys::BUTTONS;
 pub use leaks::Leaks;
 pub use rings::ring_name;
 
