@@ -48,8 +48,8 @@ pub fn run(job: SimJob, mut flags: Flags, commands: Vec<Vec<String>>) -> Result<
     notice_idle_flags(&job, &flags);
     if let (Some((scenario, problems)), Some(file)) = (&mut read, &job.scenario) {
         for (names, mounts) in [
-            (&scenario.games, &mut flags.game),
-            (&scenario.addons, &mut flags.addon),
+            (&scenario.games, &mut flags.games),
+            (&scenario.addons, &mut flags.addons),
         ] {
             for name in names.iter().filter(|_| problems.is_empty()) {
                 mounts.push(find_mount(name, file, &job.mounts)?);
