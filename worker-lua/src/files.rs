@@ -1,20 +1,23 @@
-//! Which script files may run, and where they are found.
+//! Which script files may run, and who answers for each.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use game::ServerLua;
+use game::{Game, ServerLua};
 use runtime::Suspect;
 use tier::mounts::{Mount, Provenance};
 use vfs::{Bytes, Vfs};
 
+use crate::tree::{Origin, Tree};
 use crate::vm::{OwnerId, Owners};
 
 /// The longest script, in bytes.
 pub(crate) const SOURCE_LIMIT: u64 = 16 << 20;
-const AUTORUN_FOLDERS: [&str; 2] = ["lua/autorun", "lua/autorun/client"];
-/// A folder with this file holds the game's own Lua, which needs more than the engine offers.
-const INSTALL_MARK: &str = "lua/includes/init.lua";
+/// The first file of the game's own Lua.
+const INIT: &str = "includes/init.lua";
+/// What all else stands on. A server's copy counts as the game's own, even where it differs.
+const LIBRARY_FOLDERS: [&str; 2] = ["lua/includes/", "lua/derma/"];
+const THE_GAME: &str = "the game";
 
 /// A script that is about to run.
 pub(crate) struct Script {
@@ -27,100 +30,122 @@ pub(crate) struct Script {
 #[derive(Clone)]
 pub(crate) struct ScriptFiles {
     pub vfs: Rc<Vfs>,
+    /// Empty until [`Self::gather`].
+    pub tree: Tree,
     /// Paths that are not to run, besides the quarantined.
     pub barred: Vec<String>,
-    mounts: Vec<Mount>,
     /// A server's scripts count as addons.
     pub with_addons: bool,
-    opened: HashMap<String, OwnerId>,
+    /// No server has a say in what runs over a recording.
+    pub is_replay: bool,
+    /// By path: the owner, and the name in the tree that it last ran under.
+    opened: HashMap<String, (OwnerId, String)>,
 }
 
 impl ScriptFiles {
     pub fn new(vfs: Rc<Vfs>, with_addons: bool) -> Self {
-        let has_scripts_to_run = |mount: &&Mount| match mount.provenance {
-            Provenance::Addon(_) => with_addons,
-            Provenance::Game if vfs.only(mount).file(INSTALL_MARK).is_some() => {
-                let folder = mount.path.display();
-                tracing::info!(
-                    "the game's own Lua in {folder} is not run yet: a built-in library stands in"
-                );
-                false
-            }
-            Provenance::Game => with_addons,
-            _ => false,
-        };
         Self {
-            mounts: vfs.mounts().filter(has_scripts_to_run).cloned().collect(),
             vfs,
+            tree: Tree::default(),
             with_addons,
+            is_replay: false,
             barred: Vec::new(),
             opened: HashMap::new(),
         }
     }
 
-    /// The scripts that run at boot, in order, by their names under `lua/`.
-    pub fn autorun(&self, server: &ServerLua) -> Vec<String> {
-        let listed = |folder: &str| {
-            let pattern = format!("{folder}/*.lua");
-            let mounts = self.mounts.iter();
-            let files = mounts.flat_map(|mount| self.vfs.only(mount).find(&pattern).files);
-            let sent = server.files_in(folder).filter(|_| self.with_addons);
-            let files = files.chain(sent.map(String::from));
-            let paths = files.map(|file| format!("{}/{file}", &folder["lua/".len()..]));
-            paths.collect::<BTreeSet<_>>()
+    /// Makes the tree for a level. The player's own files are in it only if the server allows
+    /// that, but for the game's where the server sends none.
+    pub fn gather(&mut self, game: &Game) {
+        let server = Some(&game.server_lua).filter(|_| self.with_addons && game.has_server());
+        let replicated = game
+            .networked()
+            .and_then(|it| it.convars.get("sv_allowcslua"));
+        let leave = replicated.map_or(game.convars.text("sv_allowcslua"), |it| it);
+        let is_allowed = self.is_replay || !game.has_server() || leave.parse() == Ok(1.0);
+        let server_has_game = server.is_some_and(|it| it.lists(&format!("lua/{INIT}")));
+        let may_run = |mount: &&Mount| match mount.provenance {
+            Provenance::Game if self.is_install(mount) => is_allowed || !server_has_game,
+            Provenance::Game | Provenance::Addon(_) => is_allowed && self.with_addons,
+            _ => false,
         };
-        AUTORUN_FOLDERS.into_iter().flat_map(listed).collect()
+        let mounts = self.vfs.mounts().filter(may_run).cloned().collect();
+        self.tree = Tree::new(&self.vfs, mounts, server);
     }
 
-    /// Reads `name` from the folder of `includer`, or else from `lua/`. The server's files win.
-    /// `None` if it is barred.
+    fn is_install(&self, mount: &Mount) -> bool {
+        let init = || self.vfs.only(mount).file(&format!("lua/{INIT}"));
+        mount.provenance == Provenance::Game && init().is_some()
+    }
+
+    pub fn has_games_lua(&self) -> bool {
+        self.tree.get(INIT).is_some()
+    }
+
+    /// The content of a file of the tree.
+    pub fn read(&self, name: &str, server: &ServerLua) -> Result<Bytes, String> {
+        match vfs::normalize(name).and_then(|name| self.tree.get(&name)) {
+            None => Err("there is no such script".to_owned()),
+            Some(Origin::Server { path, .. }) => {
+                let source = server.source(path).ok_or("the server has not sent it")?;
+                Ok(Bytes::copy_from_slice(source))
+            }
+            Some(Origin::Local { path, mount }) => {
+                let file = self.vfs.only(&self.tree.mounts[*mount]).file(path);
+                let file = file.ok_or("it is gone")?;
+                if file.size() > SOURCE_LIMIT {
+                    return Err("it is too large".to_owned());
+                }
+                file.read().map_err(|error| error.to_string())
+            }
+        }
+    }
+
+    /// The name in the tree of what `include(name)` means: beside the running script, at the root,
+    /// or beside the file whose function asks.
+    pub fn resolve(&self, name: &str, running: &str, asking: &str) -> Option<String> {
+        let folder = |path: &str| Some(self.opened.get(path)?.1.rsplit_once('/')?.0);
+        let beside = |path| folder(path).map(|folder| format!("{folder}/{name}"));
+        let in_gamemode = name.strip_prefix("gamemodes/").map(String::from);
+        let guesses = [
+            beside(running),
+            Some(name.into()),
+            beside(asking),
+            in_gamemode,
+        ];
+        (guesses.into_iter().flatten())
+            .filter_map(|guess| vfs::normalize(&guess).map(String::from))
+            .find(|name| name.ends_with(".lua") && self.tree.get(name).is_some())
+    }
+
+    /// Takes what [`Self::resolve`] gives. `None` if the script is barred.
     pub fn open(
         &mut self,
-        name: &str,
-        includer: &str,
+        name: String,
         server: &ServerLua,
         owners: &Owners,
     ) -> Result<Option<Script>, String> {
-        let beside = includer.rsplit_once('/').map(|(folder, _)| folder);
-        let found = (beside.into_iter().chain(["lua"]))
-            .filter_map(|folder| vfs::normalize(&format!("{folder}/{name}")).map(String::from))
-            .filter(|path| path.starts_with("lua/") && path.ends_with(".lua"))
-            .find_map(|path| match self.with_addons && server.lists(&path) {
-                true => Some((path, None)),
-                false => self.find(&path).map(|file| (path, Some(file))),
-            });
-        let (path, file) =
-            found.ok_or_else(|| format!("cannot include {name}: there is no such script"))?;
+        let origin = self.tree.get(&name).ok_or("there is no such script")?;
+        let (Origin::Local { path, .. } | Origin::Server { path, .. }) = origin;
+        let path = path.clone();
         if self.barred.contains(&path) {
             return Ok(None);
         }
-        // The install's own Lua is not run, so every script here is a stranger's.
-        let (source, name) = match file {
-            Some(file) if file.size() > SOURCE_LIMIT => {
-                return Err(format!("cannot include {path}: it is too large"));
-            }
-            Some(file) => (
-                file.read().map_err(|error| error.to_string())?,
-                match file.provenance() {
-                    Provenance::Addon(addon) => format!("{path} (addon \"{addon}\")"),
-                    _ => path.clone(),
-                },
-            ),
-            None => {
-                let missing = || format!("cannot include {path}: the server has not sent it");
-                let source = Bytes::copy_from_slice(server.source(&path).ok_or_else(missing)?);
-                (source, format!("{path} (from the server)"))
-            }
+        let source = self.read(&name, server)?;
+        let stranger = self.stranger(origin, &source);
+        let suspect = match &stranger {
+            Some((_, shown)) => Suspect::admit(shown, &source),
+            None => None,
         };
-        let suspect = Suspect::admit(&name, &source);
-        if suspect.is_none() {
+        if stranger.is_some() && suspect.is_none() {
             self.barred.push(path);
             return Ok(None);
         }
-        let owner = self.opened.get(&path).copied();
-        let owner = owner.or_else(|| owners.add(&path, suspect, false));
-        let owner = owner.ok_or_else(|| format!("cannot include {path}: too many scripts"))?;
-        self.opened.insert(path.clone(), owner);
+        let addon = stranger.as_ref().map_or(THE_GAME, |(addon, _)| addon);
+        let owner = self.opened.get(&path).map(|&(owner, _)| owner);
+        let owner = owner.or_else(|| owners.add_file(&path, addon, suspect));
+        let owner = owner.ok_or("there are too many scripts")?;
+        self.opened.insert(path.clone(), (owner, name));
         Ok(Some(Script {
             path,
             source,
@@ -129,12 +154,41 @@ impl ScriptFiles {
         }))
     }
 
-    pub fn has_run(&self, path: &str) -> bool {
-        self.opened.contains_key(path)
+    /// A file's addon, and the file as the player should read it. `None` for the game's own.
+    fn stranger(&self, origin: &Origin, source: &[u8]) -> Option<(String, String)> {
+        match origin {
+            Origin::Local { path, mount } => match &self.tree.mounts[*mount] {
+                mount if self.is_install(mount) => None,
+                Mount {
+                    provenance: Provenance::Addon(addon),
+                    ..
+                } => Some((addon.clone(), format!("{path} (addon \"{addon}\")"))),
+                mount => Some((mount.path.display().to_string(), path.clone())),
+            },
+            Origin::Server { path, addon } => {
+                let is_library = LIBRARY_FOLDERS.iter().any(|it| path.starts_with(it));
+                if is_library && addon.is_none() || self.is_installed(path, source) {
+                    return None;
+                }
+                // Files from the Workshop name no addon, and go by their folder.
+                let folder = || path.split('/').take(2).collect::<Vec<_>>().join("/");
+                let addon = addon.clone().unwrap_or_else(folder);
+                Some((addon, format!("{path} (from the server)")))
+            }
+        }
     }
 
-    fn find(&self, path: &str) -> Option<vfs::File> {
-        let mut mounts = self.mounts.iter();
-        mounts.find_map(|mount| self.vfs.only(mount).file(path))
+    fn is_installed(&self, path: &str, source: &[u8]) -> bool {
+        let paths = [path.to_owned(), path.replacen("lua", "gamemodes", 1)];
+        let mut installs = self.vfs.mounts().filter(|mount| self.is_install(mount));
+        installs.any(|mount| {
+            let mut copies = paths.iter().flat_map(|it| self.vfs.only(mount).read(it));
+            copies.any(|copy| copy == source)
+        })
+    }
+
+    /// The name in the tree under which a file has run, if it has.
+    pub fn has_run(&self, path: &str) -> Option<String> {
+        Some(self.opened.get(path)?.1.clone())
     }
 }

@@ -5,6 +5,7 @@ mod files;
 mod glua;
 mod natives;
 mod pacing;
+mod profile;
 mod realm;
 mod recorder;
 mod renderer;
@@ -12,6 +13,7 @@ mod scripts;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod vm;
 
 /// The worker's main function.

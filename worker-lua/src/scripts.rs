@@ -10,7 +10,7 @@ use runtime::Suspect;
 use shm_protocol::control::Report;
 use shm_protocol::feed::{Event, Variable};
 use shm_protocol::observation::Observation;
-use shm_protocol::setup::{Mode, Script, Setup};
+use shm_protocol::setup::{Mode, Script, Session, Setup};
 use shm_protocol::status::Counter;
 use tier::clock::Clock;
 use vfs::Vfs;
@@ -19,6 +19,7 @@ use crate::cache::LuaCache;
 use crate::files::ScriptFiles;
 use crate::natives::Host;
 use crate::natives::net::Incoming;
+use crate::profile;
 use crate::vm::Vm;
 
 const HUD: (&str, &[u8]) = ("hud.lua", include_bytes!("../lua/hud.lua"));
@@ -37,15 +38,18 @@ pub(crate) struct LuaScripts {
     has_trial: bool,
     verdict: Result<(), String>,
     watchdog_checked: bool,
+    /// Since the profile began.
+    frames: u64,
     /// `None` between levels.
-    vm: Option<Vm>,
+    pub vm: Option<Vm>,
 }
 
 impl LuaScripts {
     /// `None` if the realm is to run without Lua.
     pub fn for_worker(setup: &Setup, vfs: &Rc<Vfs>, clock: Clock) -> Option<Self> {
         (setup.mode < Mode::Minimal).then(|| {
-            let files = ScriptFiles::new(Rc::clone(vfs), setup.mode < Mode::Reduced);
+            let mut files = ScriptFiles::new(Rc::clone(vfs), setup.mode < Mode::Reduced);
+            files.is_replay = setup.session == Session::Replay;
             Self {
                 seed: setup.seed as u32,
                 cache: setup.confinement.cache.as_deref().map(LuaCache::new),
@@ -71,6 +75,7 @@ impl LuaScripts {
             trial,
             verdict: Ok(()),
             watchdog_checked: false,
+            frames: 0,
             vm: None,
         }
     }
@@ -95,7 +100,7 @@ impl LuaScripts {
         }
     }
 
-    fn new_vm(&self, barred: Vec<String>, report: fn(Report), game: &mut Game) -> Result<Vm> {
+    pub fn new_vm(&self, barred: Vec<String>, report: fn(Report), game: &mut Game) -> Result<Vm> {
         let mut files = self.files.clone();
         files.barred = barred;
         let mut host = Host::new(files, self.clock.clone());
@@ -111,13 +116,36 @@ impl LuaScripts {
         }
         let vm = self.new_vm(barred, self.report, game)?;
         let vm = self.vm.insert(vm);
+        vm.host().files.gather(game);
+        vm.owners().is_booting.set(true);
+        let has_games_lua = vm.host().files.has_games_lua();
+        if !has_games_lua {
+            vm.run_prelude("base/", game)?;
+        }
+        vm.fire(game, "load_library", has_games_lua)?;
         run_source(vm, HUD.0, HUD.1, None, game)?;
         runtime::count(Counter::LuaFilesLoaded);
-        for name in self.files.autorun(&game.server_lua) {
-            vm.fire(game, "on_autorun", name)?;
-        }
-        vm.fire(game, "on_hook", "Initialize")?;
-        vm.fire(game, "on_hook", "InitPostEntity")
+        vm.fire(game, "load_scripts", has_games_lua)?;
+        vm.owners().is_booting.set(false);
+        vm.owners().reset_profile();
+        self.frames = 0;
+        Ok(())
+    }
+
+    fn show_profile(&mut self, arguments: &[String]) {
+        let Some(owners) = self.vm.as_ref().map(Vm::owners) else {
+            return;
+        };
+        let lines = match arguments {
+            [] => profile::table(owners.usage(), false, self.frames),
+            [word] if word == "files" => profile::table(owners.usage(), true, self.frames),
+            [word] if word == "reset" => {
+                self.frames = 0;
+                return owners.reset_profile();
+            }
+            _ => vec!["usage: lua_profile [files|reset]".to_owned()],
+        };
+        lines.into_iter().map(Report::Print).for_each(self.report);
     }
 
     fn run_trial(&mut self, game: &mut Game) -> Result<()> {
@@ -140,10 +168,11 @@ impl LuaScripts {
                 self.run_trial(game)
             }
             (_, None) => Ok(()),
-            (Cue::ShutDown, Some(vm)) => vm.fire(game, "on_hook", "ShutDown"),
-            (Cue::Tick, Some(vm)) => vm.fire(game, "on_hook", "Tick"),
             (Cue::Movement(_), Some(_)) => Ok(()),
+            (Cue::ShutDown, Some(vm)) => vm.fire(game, "on_shutdown", ()),
+            (Cue::Tick, Some(vm)) => vm.fire(game, "on_tick", ()),
             (Cue::Think, Some(vm)) => {
+                self.frames += 1;
                 vm.host().tally.begin_frame();
                 vm.fire(game, "on_think", ())
             }
@@ -151,6 +180,10 @@ impl LuaScripts {
             (Cue::Chat(line), Some(vm)) => vm.fire(game, "on_chat", line),
             (Cue::Server(event), Some(vm)) => hear_server(vm, event, game),
             (Cue::Input(_), Some(_)) => Ok(()),
+            (Cue::Command([name, arguments @ ..]), _) if name == "lua_profile" => {
+                self.show_profile(arguments);
+                Ok(())
+            }
             (Cue::Command(words), Some(vm)) => vm.fire(game, "on_command", words),
             (Cue::Run(code), Some(vm)) => {
                 run_source(vm, "lua_run_cl", code.as_bytes(), None, game)?;
@@ -220,8 +253,10 @@ fn hear_server(vm: &Vm, event: &Event, game: &mut Game) -> Result<()> {
                 (owner, SENT_LUA, mlua::BString::from(&**source)),
             )
         }
-        Event::LuaRefreshed { path, .. } if vm.host().files.has_run(path) => {
-            vm.fire(game, "on_autorun", path.strip_prefix("lua/"))
+        Event::LuaRefreshed { path, .. } if vm.host().files.with_addons => {
+            vm.host().files.tree.add_from_server(path, None);
+            let name = vm.host().files.has_run(path);
+            name.map_or(Ok(()), |name| vm.fire(game, "on_refresh", name))
         }
         _ => Ok(()),
     }

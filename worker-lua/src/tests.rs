@@ -1,7 +1,10 @@
 //! Scripts, good and bad, run in an offline game.
 
+mod cases;
 mod drawing;
+mod lua_files;
 mod online;
+mod stage;
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -26,7 +29,7 @@ struct Realm {
     game: Game,
     scripts: LuaScripts,
     now: Duration,
-    _folder: tempfile::TempDir,
+    _folder: Option<tempfile::TempDir>,
 }
 
 impl Realm {
@@ -57,19 +60,24 @@ impl Realm {
             let (name, value, flags) = (name.into(), value.into(), Flags::empty());
             convars.set(ConVar { name, value, flags });
         }
-        let mut game = Game::new(convars, [640, 480]);
-        game.play_offline("void".into());
-        game.set_map(Map::absent("void"));
-        let report = |report| REPORTS.with_borrow_mut(|reports| reports.push(report));
-        let files = ScriptFiles::new(vfs, true);
-        let mut realm = Self {
-            game,
-            scripts: LuaScripts::new(files, script, Clock::real(), report),
-            now: Duration::ZERO,
-            _folder: folder,
-        };
+        let mut realm = Self::idle(vfs, convars, script);
+        realm._folder = Some(folder);
+        realm.game.play_offline("void".into());
+        realm.game.set_map(Map::absent("void"));
         realm.frames(1);
         realm
+    }
+
+    /// Before any level.
+    fn idle(vfs: Rc<Vfs>, convars: ConVars, script: Option<Script>) -> Self {
+        let report = |report| REPORTS.with_borrow_mut(|reports| reports.push(report));
+        let files = ScriptFiles::new(vfs, true);
+        Self {
+            game: Game::new(convars, [640, 480]),
+            scripts: LuaScripts::new(files, script, Clock::real(), report),
+            now: Duration::ZERO,
+            _folder: None,
+        }
     }
 
     fn with_addon(files: &[(&str, &str)]) -> Self {
@@ -124,50 +132,10 @@ fn output() -> Vec<String> {
         .filter_map(|report| match report {
             Report::Print(line) => Some(line),
             Report::LuaError { file, message } => Some(format!("[{file}] {message}")),
+            Report::MissingApi(name) => Some(format!("not implemented: {name}")),
             _ => None,
         });
     lines.collect()
-}
-
-#[test]
-fn sound_scripts_print_ok() {
-    for name in [
-        "glua/angle_color.lua",
-        "glua/runtime_bit_string.lua",
-        "glua/syntax_continue.lua",
-        "glua/syntax_operators.lua",
-        "glua/syntax_source_text.lua",
-        "glua/vector.lua",
-        "library/base.lua",
-        "library/hooks.lua",
-        "library/sandbox.lua",
-        "chaos/font_extremes.lua",
-    ] {
-        let realm = Realm::run(name);
-        assert_eq!(output(), ["ok"], "{name}");
-        assert_eq!(realm.scripts.verdict(), Ok(()));
-    }
-}
-
-#[test]
-fn runaway_scripts_are_stopped_by_name_and_the_hud_goes_on() {
-    for (name, reason) in [
-        ("chaos/jit_loop.lua", "ran for more than 1500 ms"),
-        ("chaos/pcall_swallowed_loop.lua", "ran for more than"),
-        ("chaos/memory_growth.lua", "used up the 32 MiB"),
-        ("chaos/string_doubling.lua", "used up the 32 MiB"),
-    ] {
-        let mut realm = Realm::run(name);
-        let verdict = realm.scripts.verdict().unwrap_err();
-        let expected = format!("{name} was stopped: it {reason}");
-        assert!(verdict.starts_with(&expected), "{verdict}");
-        assert!(realm.shows("100"), "{name}");
-        realm.command(&[
-            "lua_run_cl",
-            "print(ChaosHoard, collectgarbage('count') < 8192)",
-        ]);
-        assert_eq!(output(), ["nil\ttrue"], "{name}");
-    }
 }
 
 #[test]
@@ -217,7 +185,7 @@ fn a_script_in_a_game_folder_is_stopped_like_an_addons() {
 fn a_replaced_dispatcher_is_used_until_it_is_stopped() {
     let source = "function hook.Call(event) print(event) while event == 'Tick' do end end";
     let mut realm = Realm::with_addon(&[("autorun/hooks.lua", source)]);
-    assert_eq!(output(), ["Initialize", "InitPostEntity", "Tick"]);
+    assert_eq!(output()[4..], ["Initialize", "InitPostEntity", "Tick"]);
     assert!(realm.shows("HEALTH"));
 }
 
@@ -264,13 +232,6 @@ fn files_run_in_order_and_include_their_neighbours() {
     realm.game.leave(&mut realm.scripts);
     let refusal = "[lua/autorun/z.lua] cannot include ../../secret.lua: there is no such script";
     assert_eq!(output(), ["b", "z", refusal, "2\tfrom the root", "bye"]);
-}
-
-#[test]
-fn the_lua_of_a_real_install_is_left_alone() {
-    let files = [("includes/init.lua", ""), ("autorun/a.lua", "print('ran')")];
-    assert!(Realm::boot(Provenance::Game, &files, None).shows("HEALTH"));
-    assert_eq!(output(), [""; 0]);
 }
 
 #[test]

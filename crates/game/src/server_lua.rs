@@ -81,6 +81,11 @@ fn outside_addon(path: &str) -> &str {
 }
 
 impl Game {
+    /// Whether the level is a server's, or a recording of one.
+    pub fn has_server(&self) -> bool {
+        self.level.as_ref().is_some_and(|level| level.online)
+    }
+
     /// Finds what it can of the list, and tells net what is left to request.
     pub(crate) fn take_lua_list(&mut self, list: LuaList, scripts: &mut impl Scripts) {
         let lua = &mut self.server_lua;

@@ -89,3 +89,23 @@ function table.Merge(into, from)
 	end
 	return into
 end
+
+function table.Inherit(heir, base)
+	for key, value in pairs(base) do
+		if heir[key] == nil then heir[key] = value end
+	end
+	heir.BaseClass = base
+	return heir
+end
+
+function AccessorFunc(class, key, name, force)
+	local convert = ({ [FORCE_STRING] = tostring, [FORCE_NUMBER] = tonumber, [FORCE_BOOL] = tobool })[force]
+	class["Get" .. name] = function(self) return self[key] end
+	class["Set" .. name] = function(self, value)
+		if convert then value = convert(value) end
+		self[key] = value
+	end
+end
+
+Format = string.format
+vector_origin, vector_up, angle_zero = Vector(), Vector(0, 0, 1), Angle()

@@ -35,14 +35,15 @@ local function call(event, gamemode, ...)
 			if a ~= nil then return a, b, c, d, e, f end
 		end
 	end
-	local handler = type(gamemode) == "table" and rawget(gamemode, event)
-	if type(handler) == "function" then
-		local _, a, b, c, d, e, f = run(engine.owner_of(handler), handler, gamemode, ...)
-		return a, b, c, d, e, f
-	end
+	if gamemode then return engine.call_method(gamemode, event, ...) end
 end
 
 hook = { Call = call, Remove = remove }
+
+engine.familiar_hooks[call] = {
+	fire = function(event, ...) return call(event, rawget(_G, "GAMEMODE"), ...) end,
+	has = function(event) return lists[event] ~= nil and lists[event][1] ~= nil end,
+}
 
 function hook.Run(event, ...) return hook.Call(event, GAMEMODE, ...) end
 

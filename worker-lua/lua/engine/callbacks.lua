@@ -1,17 +1,22 @@
 -- Runs the functions of scripts as their owners, and forgets those of a script that was stopped.
 local engine = ...
 local call, current_owner, take_unswept = engine.call, engine.current_owner, engine.take_unswept
-local debug, newproxy = engine.debug, newproxy
-local collectgarbage, ipairs, rawget, type = collectgarbage, ipairs, rawget, type
+local chunk_owner, debug, newproxy = engine.chunk_owner, engine.debug, newproxy
+local collectgarbage, ipairs, pcall, rawget, type = collectgarbage, ipairs, pcall, rawget, type
 
--- By chunk name.
-local owners = {}
-engine.owners = owners
+-- By function. An owner of false is not known.
+local owners, stopped = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
 
 -- The file that defined a function; for any other, the script that is running.
-function engine.owner_of(func)
-	return owners[debug.getinfo(func, "S").source] or current_owner()
+local function owner_of(func)
+	local owner = owners[func]
+	if owner == nil then
+		owner = chunk_owner(debug.getinfo(func, "S").source) or false
+		owners[func] = owner
+	end
+	return owner or current_owner()
 end
+engine.owner_of = owner_of
 
 -- Each takes a test for (owner, function), and drops the callbacks of one library that pass it.
 local sweepers = {}
@@ -22,17 +27,20 @@ local function drop_where(test)
 end
 
 function engine.sweep()
-	for stopped in take_unswept do
-		drop_where(function(owner) return owner == stopped end)
+	for gone in take_unswept do
+		drop_where(function(owner) return owner == gone end)
 		collectgarbage()
 	end
 end
 
+local function drop(func)
+	stopped[func] = true
+	drop_where(function(_, other) return other == func end)
+end
+
 local function settle(func, status, ...)
-	if status == nil then
-		drop_where(function(_, other) return other == func end)
-		engine.sweep()
-	end
+	if status == nil and not stopped[func] then drop(func) end
+	if not status then engine.sweep() end
 	return status, ...
 end
 
@@ -43,6 +51,29 @@ end
 
 function engine.run_loading(owner, func, ...)
 	return settle(func, call(owner, true, func, ...))
+end
+
+function engine.is_stopped(func) return stopped[func] or false end
+
+local function results(_, ...) return ... end
+
+-- Returns the results, or nothing if `func` failed, is stopped or is no function.
+local function invoke(func, ...)
+	if type(func) ~= "function" or stopped[func] then return end
+	return results(settle(func, call(owner_of(func), false, func, ...)))
+end
+engine.invoke = invoke
+
+local function field(object, name) return object[name] end
+
+function engine.call_method(object, name, ...)
+	local is_found, method = pcall(field, object, name)
+	if is_found then return invoke(method, object, ...) end
+end
+
+function ProtectedCall(func, ...)
+	engine.expect(func, "function", 1)
+	return engine.run(owner_of(func), func, ...) or false
 end
 
 -- A finalizer runs in the middle of someone else's callback. So each proxy gets an escort, which
@@ -68,10 +99,27 @@ function _G.newproxy(model)
 	return proxy
 end
 
--- A new object of a native class.
-function engine.new_object(meta)
+-- The last wishes of objects that were collected.
+local wills, executors = {}, newproxy(true)
+getmetatable(executors).__gc = function(executor)
+	if executor ~= executors then wills[#wills + 1] = debug.getfenv(executor) end
+end
+
+function engine.run_finalizers()
+	while wills[1] do
+		local will = wills[#wills]
+		wills[#wills] = nil
+		will.finalizer(will.id)
+	end
+end
+
+-- A new object of a native class. `finalizer(id)` runs in a frame after the object is collected.
+function engine.new_object(meta, finalizer, id)
 	local object = newproxy(false)
 	debug.setmetatable(object, meta)
+	if finalizer then
+		debug.setfenv(object, { debug.setfenv(newproxy(executors), { finalizer = finalizer, id = id }) })
+	end
 	return object
 end
 
@@ -82,5 +130,5 @@ function engine.check_watchdog(owner)
 		for turn = 1, count do progress[1] = turn end
 	end
 	spin(1e4)
-	return engine.jit_is_on() and call(owner, false, spin, turns) == nil and progress[1] < turns
+	return engine.jit.status() and call(owner, false, spin, turns) == nil and progress[1] < turns
 end

@@ -46,43 +46,9 @@ function cam.Start3D2D(origin, angles, scale)
 	push(false, angles:Forward() * scale, angles:Right() * scale, angles:Up(), origin)
 end
 
--- A VMatrix is kept as its three axes and its origin.
-local meta, columns = engine.new_class("VMatrix", 29), setmetatable({}, { __mode = "k" })
-meta.__index = meta
-
-local function matrix(...)
-	local object = engine.new_object(meta)
-	columns[object] = { ... }
-	return object
-end
-
-function Matrix() return (matrix(vector(1, 0, 0), vector(0, 1, 0), vector(0, 0, 1), vector(0, 0, 0))) end
-
-local function turn(by, v) return by[1] * v.x + by[2] * v.y + by[3] * v.z end
-
-function meta:__mul(other)
-	local a, b = columns[self], columns[other]
-	if not b then return turn(a, other) + a[4] end
-	return (matrix(turn(a, b[1]), turn(a, b[2]), turn(a, b[3]), turn(a, b[4]) + a[4]))
-end
-
-function meta:GetTranslation() return columns[self][4] * 1 end
-function meta:SetTranslation(origin) columns[self][4] = origin * 1 end
-function meta:Translate(by) columns[self][4] = self * by end
-
-function meta:Rotate(angles)
-	local own = columns[self]
-	own[1], own[2], own[3] = turn(own, angles:Forward()), turn(own, -angles:Right()), turn(own, angles:Up())
-end
-
-function meta:Scale(by)
-	local own = columns[self]
-	own[1], own[2], own[3] = own[1] * by.x, own[2] * by.y, own[3] * by.z
-end
-
-function cam.PushModelMatrix(model, multiplies)
-	expect(model, "VMatrix", 1)
-	push(multiplies, unpack(columns[model]))
+function cam.PushModelMatrix(m, multiplies)
+	expect(m, "VMatrix", 1)
+	push(multiplies, m:GetForward(), -m:GetRight(), m:GetUp(), m:GetTranslation())
 end
 
 function render.RenderView(view)

@@ -90,3 +90,5 @@ function player.GetAll()
 end
 
 function player.GetCount() return (select("#", engine.players())) end
+
+engine.on("frame", engine.forget_entities)

@@ -1,88 +1,141 @@
--- Where the engine enters Lua.
+-- How the engine fires hooks and calls the libraries of scripts, and the stages of a frame.
 local engine = ...
-local find, globals, run = string.find, _G, engine.run
-local collectgarbage, concat, rawget, remove, type = collectgarbage, table.concat, rawget, table.remove, engine.raw_type
+local call, current_owner, invoke, is_stopped, owner_of =
+	engine.call, engine.current_owner, engine.invoke, engine.is_stopped, engine.owner_of
+local getinfo, getupvalue, globals = engine.debug.getinfo, engine.debug.getupvalue, _G
+local collectgarbage, ipairs, next, rawget, rawset, type = collectgarbage, ipairs, next, rawget, rawset, engine.raw_type
 
--- Scripts replace these functions, so they are looked up on each call. A replacement runs as a
--- callback of its own, and once it is stopped the original serves again.
-local function replaceable(library_name, name)
-	local original, stopped = globals[library_name][name], nil
-	return function(...)
-		local library = rawget(globals, library_name)
-		local current = type(library) == "table" and rawget(library, name)
-		if current == original or current == stopped or type(current) ~= "function" then
-			original(...)
-		elseif run(engine.owner_of(current), current, ...) == nil then
-			stopped = current
-		end
+local stages = { frame = {}, think = {}, tick = {}, library = {}, loaded = {}, shutdown = {} }
+
+function engine.on(stage, func) stages[stage][#stages[stage] + 1] = func end
+
+-- An error in one library's work leaves the others' to be done.
+local function run_stage(stage)
+	for _, func in ipairs(stages[stage]) do call(0, true, func) end
+end
+engine.run_stage = run_stage
+
+local function field(subject, name) return type(subject) == "table" and rawget(subject, name) or nil end
+engine.field = field
+
+local function lookup(library, name)
+	return field(library == nil and globals or rawget(globals, library), name)
+end
+
+-- Scripts replace these functions, so they are looked up on each call. Once a replacement is
+-- stopped, the first that was seen serves again.
+local originals, known = {}, setmetatable({}, { __mode = "k" })
+
+local function current(library, name)
+	local func, first = lookup(library, name), originals[library or globals]
+	if type(func) ~= "function" or is_stopped(func) then return first and first[name] end
+	if not known[func] then
+		first = first or {}
+		originals[library or globals], first[name], known[func] = first, first[name] or func, true
+	end
+	return func
+end
+
+function engine.call_library(library, name, ...) return invoke(current(library, name), ...) end
+
+-- Through these, others' callbacks are reached. So their files are not blamed for what they call.
+function engine.note_dispatchers()
+	for library, name in next, { hook = "Call", net = "Incoming", concommand = "Run" } do
+		local func = current(library, name)
+		if func and owner_of(func) ~= current_owner() then engine.mark_dispatcher(owner_of(func)) end
 	end
 end
 
-local call_hook, run_command = replaceable("hook", "Call"), replaceable("concommand", "Run")
+local function gamemode() return rawget(globals, "GAMEMODE") or engine.gamemode end
+
+-- A `hook.Call` that the engine can do the work of, with `fire` and `has`. That way each hook runs
+-- as its own file's callback, and an error in one spares the others.
+local familiar = {}
+engine.familiar_hooks = familiar
+
+local function fire_each(hooks, name, ...)
+	local list = field(hooks, name)
+	if type(list) == "table" then
+		for key, func in next, list do
+			local a, b, c, d, e, f
+			if type(key) == "string" then
+				a, b, c, d, e, f = invoke(func, ...)
+			elseif invoke(rawget(globals, "IsValid"), key) then
+				a, b, c, d, e, f = invoke(func, key, ...)
+			else
+				rawset(list, key, nil)
+			end
+			if a ~= nil then return a, b, c, d, e, f end
+		end
+	end
+	return engine.call_method(gamemode(), name, ...)
+end
+
+-- The game's own `hook.Call` is known by what it refers to. Any other is simply called.
+local function adopt_games_hooks()
+	local func, upvalues = lookup("hook", "Call"), {}
+	if type(func) ~= "function" or getinfo(func, "u").nups ~= 4 then return end
+	for index = 1, 4 do rawset(upvalues, getupvalue(func, index)) end
+	local hooks = upvalues.Hooks
+	if not (upvalues.pairs and upvalues.isstring and upvalues.IsValid and type(hooks) == "table") then return end
+	familiar[func] = {
+		fire = function(name, ...) return fire_each(hooks, name, ...) end,
+		has = function(name) return type(field(hooks, name)) == "table" and next(field(hooks, name)) ~= nil end,
+	}
+end
+engine.on("library", adopt_games_hooks)
 
 local function fire(name, ...)
-	call_hook(name, rawget(globals, "GAMEMODE"), ...)
+	local func = current("hook", "Call")
+	if familiar[func] then return familiar[func].fire(name, ...) end
+	return invoke(func, name, gamemode(), ...)
 end
-engine.on_hook = fire
+engine.fire, engine.on_hook = fire, fire
+
+function engine.is_hooked(name)
+	local hooks = familiar[current("hook", "Call")]
+	return not hooks or hooks.has(name) or field(gamemode(), name) ~= nil
+end
 
 function engine.on_think()
-	engine.forget_entities()
-	engine.drop_meshes()
-	engine.forget_render_state()
-	engine.run_timers()
+	-- A script that stops the collector would run everyone out of memory.
+	if not collectgarbage("isrunning") then collectgarbage("restart") end
+	engine.sweep()
+	engine.run_finalizers()
+	run_stage("frame")
 	fire("Think")
+	run_stage("think")
 end
 
--- These are told whether depth alone, the sky, or the 3D sky is being drawn.
-function engine.call_drawing_hook(name)
-	if find(name, "Renderables", 1, true) then fire(name, false, false, false) else fire(name) end
+function engine.on_tick()
+	run_stage("tick")
+	fire("Tick")
 end
 
-function engine.on_draw(name)
-	local scope = engine.begin_scope()
-	engine.forget_render_state()
-	engine.call_drawing_hook(name)
-	engine.end_scope(scope)
-end
-
-function engine.on_paint()
-	engine.on_draw("PreDrawHUD")
-	engine.on_draw("HUDPaintBackground")
-	engine.on_draw("HUDPaint")
-	engine.on_draw("PostDrawHUD")
-end
-
-function engine.on_chat(line)
-	engine.show_chat(line)
-	fire("ChatText", 0, "Console", line, "none")
-end
-
-local pcall = pcall
-local function health_as_scripts_get_it() return (globals.LocalPlayer():Health()) end
-
-function engine.on_audit()
-	local ok, health = pcall(health_as_scripts_get_it)
-	engine.show_health(ok and health)
-end
-
-engine.on_net_message = replaceable("net", "Incoming")
-
-local heard, next = {}, next
-gameevent = {}
-function gameevent.Listen(name) heard[name] = true end
-
-function engine.on_game_event(name, texts, numbers)
-	if not heard[name] then return end
-	for key, number in next, numbers do texts[key] = number end
-	fire(name, texts)
-end
-
-function engine.on_command(words)
-	local name = remove(words, 1)
-	run_command(engine.own_player(), name, words, concat(words, " "))
+function engine.on_shutdown()
+	fire("ShutDown")
+	run_stage("shutdown")
 end
 
 function engine.on_memory_shortage()
 	engine.sweep()
 	collectgarbage()
 end
+
+-- What a stopped script left in the tables of the game's libraries.
+table.insert(engine.sweepers, function(is_doomed)
+	local function doomed(functions)
+		local keys = {}
+		for key, func in next, type(functions) == "table" and functions or keys do
+			if type(func) == "function" and is_doomed(owner_of(func), func) then keys[#keys + 1] = key end
+		end
+		return ipairs(keys)
+	end
+	local events = invoke(lookup("hook", "GetTable"))
+	for event, list in next, type(events) == "table" and events or {} do
+		for _, key in doomed(list) do invoke(lookup("hook", "Remove"), event, key) end
+	end
+	for _, name in doomed((invoke(lookup("concommand", "GetTable")))) do invoke(lookup("concommand", "Remove"), name) end
+	for _, name in doomed(lookup("net", "Receivers")) do rawset(lookup("net", "Receivers"), name, nil) end
+	for _, name in doomed(gamemode()) do rawset(gamemode(), name, field(field(gamemode(), "BaseClass"), name)) end
+end)

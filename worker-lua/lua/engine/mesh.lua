@@ -68,3 +68,5 @@ function meta:BuildFromTriangles(vertices)
 	end
 	store(self)
 end
+
+engine.on("frame", engine.drop_meshes)

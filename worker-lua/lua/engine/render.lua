@@ -1,28 +1,7 @@
--- The parts of `render` that take tables and objects, and its constants.
+-- The parts of `render` that take tables and objects.
 local engine = ...
 local expect, material_id, texture, texture_name = engine.expect, engine.material_id, engine.texture, engine.texture_name
 local error, unpack = error, unpack
-
-local function number(prefixes, first, names)
-	for prefix in prefixes:gmatch("%S+") do
-		local value = first
-		for name in names:gmatch("%S+") do _G[prefix .. name], value = value, value + 1 end
-	end
-end
-number("STENCIL_ STENCILCOMPARISONFUNCTION_", 1, "NEVER LESS EQUAL LESSEQUAL GREATER NOTEQUAL GREATEREQUAL ALWAYS")
-number("STENCIL_ STENCILOPERATION_", 1, "KEEP ZERO REPLACE INCRSAT DECRSAT INVERT INCR DECR")
-number("BLEND_", 0, [[ZERO ONE DST_COLOR ONE_MINUS_DST_COLOR SRC_ALPHA ONE_MINUS_SRC_ALPHA DST_ALPHA ONE_MINUS_DST_ALPHA
-	SRC_ALPHA_SATURATE SRC_COLOR ONE_MINUS_SRC_COLOR]])
-number("BLENDFUNC_", 0, "ADD SUBTRACT REVERSE_SUBTRACT MIN MAX")
-number("BOX_", 0, "FRONT BACK RIGHT LEFT TOP BOTTOM")
-number("MATERIAL_", 1, "LINES TRIANGLES TRIANGLE_STRIP LINE_STRIP LINE_LOOP POLYGON QUADS")
-number("MATERIAL_CULLMODE_", 0, "CCW CW")
-number("MATERIAL_RT_DEPTH_", 0, "SHARED SEPARATE NONE ONLY")
-number("RT_SIZE_", 0, "NO_CHANGE DEFAULT PICMIP HDR FULL_FRAME_BUFFER OFFSCREEN FULL_FRAME_BUFFER_ROUNDED_UP")
-number("RT_SIZE_", 8, "LITERAL")
-number("IMAGE_FORMAT_", -1, "DEFAULT RGBA8888 ABGR8888 RGB888 BGR888 RGB565")
-number("IMAGE_FORMAT_", 11, "ARGB8888 BGRA8888")
-TEXFILTER = { NONE = 0, POINT = 1, LINEAR = 2, ANISOTROPIC = 3 }
 
 for getter, name in pairs({
 	GetBloomTex0 = "_rt_smallfb0",
@@ -103,3 +82,5 @@ function render.PopFilterMag()
 	filters[#filters] = nil
 	engine.set_point_filter(filters[#filters])
 end
+
+engine.on("frame", engine.forget_render_state)

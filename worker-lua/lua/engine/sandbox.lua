@@ -1,8 +1,15 @@
 -- Takes what is dangerous out of the standard libraries, and adds Garry's Mod's differences.
 local engine = ...
+local globals, rawget, select = _G, rawget, select
 
-engine.ffi, engine.debug = ffi, debug
+engine.ffi, engine.debug, engine.jit, engine.raw_type = ffi, debug, jit, type
 ffi, dofile, load, loadfile, loadstring, string.dump = nil, nil, nil, nil, nil, nil
+
+-- A global table of functions, made if it is absent.
+function engine.library(name)
+	globals[name] = rawget(globals, name) or {}
+	return globals[name]
+end
 
 local function only(library, names)
 	local kept = {}
@@ -10,23 +17,17 @@ local function only(library, names)
 	return kept
 end
 
-engine.jit_is_on = jit.status
+-- The game and a few addons outgrow the default room for compiled code, which is then thrown away.
+jit.opt.start("maxtrace=8000", "maxmcode=16384", "maxrecord=8000")
+jit = only(jit, "arch flush off on os status version version_num")
 os = only(os, "clock date difftime time")
-jit = only(jit, "arch os status version version_num")
-debug = only(debug, "traceback")
 
-local getinfo, type, select = engine.debug.getinfo, type, select
-
--- Without `func`, which would hand out the engine's private functions from the stack.
-function debug.getinfo(subject, what)
-	if type(subject) == "number" then
-		subject = subject + 1
-	elseif type(subject) ~= "function" then
-		error("bad argument #1 to 'getinfo' (function or level expected)", 2)
-	end
-	local info = getinfo(subject, what or "flnSu")
-	if info then info.func = nil end
-	return info
+-- A lockstep run has a calendar of its own, since the game's Lua seeds math.random from it.
+if engine.stepped_time() then
+	local date, floor, stepped_time, time = os.date, math.floor, engine.stepped_time, os.time
+	local start = 1.7e9 + engine.seed % 1e7
+	function os.time(moment) return moment and time(moment) or start + floor(stepped_time()) end
+	function os.date(format, moment) return date(format, moment or start + floor(stepped_time())) end
 end
 
 local insert = table.insert
@@ -36,14 +37,15 @@ function table.insert(list, first, ...)
 		insert(list, first, ...)
 		return first
 	end
-	local index = #list + 1
 	insert(list, first)
-	return index
+	return #list
 end
 
 math.mod, string.gfind = math.fmod, string.gmatch
 math.randomseed(engine.seed)
 CLIENT, SERVER, CLIENT_DLL = true, false, true
+-- The release of Garry's Mod whose API this follows.
+VERSION, VERSIONSTR, NETVERSIONSTR, BRANCH = 250723, "2025.07.23", "2025.03.26", "x86-64"
 
 -- There is no collection when memory runs out, so garbage must not pile up.
 collectgarbage("setpause", 120)

@@ -114,3 +114,5 @@ table.insert(engine.sweepers, function(is_doomed)
 		if is_doomed(entry.owner, entry.func) then timers[key] = nil end
 	end
 end)
+
+engine.on("frame", engine.run_timers)

@@ -2,26 +2,54 @@
 --
 -- Compiled code allocates nothing for a struct that it does not store. No function here ends in a
 -- tail call of the struct's constructor, which would keep it from being compiled on its own.
+-- src/vm/luajit.c has shortcuts for the interpreter.
 local engine = ...
-local ffi = engine.ffi
-local istype, abs, random = ffi.istype, math.abs, math.random
-local error, format, match, tonumber, type = error, string.format, string.match, tonumber, engine.raw_type
+local istype, number, refuse = engine.ffi.istype, engine.number, engine.refuse
+local abs, random = math.abs, math.random
+local format, match, tonumber, type = string.format, string.match, tonumber, engine.raw_type
 
-local function add_operators(meta, new)
-	function meta.__add(a, b) return (new(a.x + b.x, a.y + b.y, a.z + b.z)) end
-	function meta.__sub(a, b) return (new(a.x - b.x, a.y - b.y, a.z - b.z)) end
+local function add_operators(meta, new, parts)
+	function meta.__add(a, b)
+		local x, y, z = parts(a, 1)
+		local u, v, w = parts(b, 2)
+		return (new(x + u, y + v, z + w))
+	end
+
+	function meta.__sub(a, b)
+		local x, y, z = parts(a, 1)
+		local u, v, w = parts(b, 2)
+		return (new(x - u, y - v, z - w))
+	end
+
 	function meta.__unm(a) return (new(-a.x, -a.y, -a.z)) end
 
+	-- A number counts for each component.
+	local function factors(value, position)
+		if type(value) == "cdata" then return parts(value, position) end
+		value = number(value, position)
+		return value, value, value
+	end
+
 	function meta.__mul(a, b)
-		if type(a) ~= "cdata" then a, b = b, a end
-		if type(b) == "cdata" then return (new(a.x * b.x, a.y * b.y, a.z * b.z)) end
-		return (new(a.x * b, a.y * b, a.z * b))
+		local x, y, z = factors(a, 1)
+		local u, v, w = factors(b, 2)
+		return (new(x * u, y * v, z * w))
 	end
 
 	function meta.__div(a, b)
-		if type(a) ~= "cdata" then return (new(a / b.x, a / b.y, a / b.z)) end
-		if type(b) == "cdata" then return (new(a.x / b.x, a.y / b.y, a.z / b.z)) end
-		return (new(a.x / b, a.y / b, a.z / b))
+		local x, y, z = factors(a, 1)
+		local u, v, w = factors(b, 2)
+		return (new(x / u, y / v, z / w))
+	end
+
+	function meta:Mul(factor)
+		local u, v, w = factors(factor, 1)
+		self.x, self.y, self.z = self.x * u, self.y * v, self.z * w
+	end
+
+	function meta:Div(divisor)
+		local u, v, w = factors(divisor, 1)
+		self.x, self.y, self.z = self.x / u, self.y / v, self.z / w
 	end
 
 	function meta.__eq(a, b)
@@ -29,39 +57,57 @@ local function add_operators(meta, new)
 	end
 end
 
-local function add_methods(meta, new)
-	local function set(self, other) self.x, self.y, self.z = other.x, other.y, other.z end
-
-	meta.Set = set
-	function meta:Add(other) set(self, self + other) end
-	function meta:Sub(other) set(self, self - other) end
-	function meta:Mul(factor) set(self, self * factor) end
-	function meta:Div(divisor) set(self, self / divisor) end
+local function add_methods(meta, parts, random_range)
+	function meta:Set(other) self.x, self.y, self.z = parts(other, 1) end
+	function meta:SetUnpacked(x, y, z) self.x, self.y, self.z = number(x, 1), number(y, 2), number(z, 3) end
 	function meta:Zero() self.x, self.y, self.z = 0, 0, 0 end
 	function meta:IsZero() return self.x == 0 and self.y == 0 and self.z == 0 end
 	function meta:Unpack() return self.x, self.y, self.z end
-	function meta:SetUnpacked(x, y, z) set(self, new(x + 0, y + 0, z + 0)) end
 	function meta:ToTable() return { self.x, self.y, self.z } end
 
+	function meta:Add(other)
+		local x, y, z = parts(other, 1)
+		self.x, self.y, self.z = self.x + x, self.y + y, self.z + z
+	end
+
+	function meta:Sub(other)
+		local x, y, z = parts(other, 1)
+		self.x, self.y, self.z = self.x - x, self.y - y, self.z - z
+	end
+
 	function meta:IsEqualTol(other, tolerance)
-		local gap = self - other
-		return abs(gap.x) <= tolerance and abs(gap.y) <= tolerance and abs(gap.z) <= tolerance
+		local x, y, z = parts(other, 1)
+		tolerance = engine.single(number(tolerance, 2))
+		return abs(self.x - x) <= tolerance and abs(self.y - y) <= tolerance and abs(self.z - z) <= tolerance
+	end
+
+	function meta:Random(low, high)
+		low = number(low, 1, -random_range)
+		local span = number(high, 2, random_range) - low
+		self.x, self.y, self.z = low + span * random(), low + span * random(), low + span * random()
 	end
 end
 
--- Returns the class, the struct's own constructor and the one for scripts. `aliases` maps other
--- names of the components to "x", "y" and "z".
-function engine.new_triple(name, id, aliases, text_format, random_range)
-	local meta, new = engine.new_class(name, id), ffi.typeof("struct { float x, y, z; }")
-	aliases[1], aliases[2], aliases[3] = "x", "y", "z"
-	add_operators(meta, new)
-	add_methods(meta, new)
+local cell = engine.ffi.new("float[1]")
 
-	function meta:Random(low, high)
-		low, high = low or -random_range, high or random_range
-		local span = high - low
-		self.x, self.y, self.z = low + span * random(), low + span * random(), low + span * random()
+-- A number, rounded to 32 bits.
+function engine.single(value)
+	cell[0] = value
+	return cell[0]
+end
+
+-- Returns the class of the struct `new`, and the constructor for scripts. `aliases` maps other names
+-- of the components to "x", "y" and "z".
+function engine.new_triple(name, id, new, aliases, text_format, random_range)
+	local meta = engine.new_class(name, id)
+	aliases[1], aliases[2], aliases[3] = "x", "y", "z"
+
+	local function parts(value, position)
+		if not istype(new, value) then refuse(value, name, position) end
+		return value.x, value.y, value.z
 	end
+	add_operators(meta, new, parts)
+	add_methods(meta, parts, random_range)
 
 	function meta:__tostring() return (format(text_format, self.x, self.y, self.z)) end
 
@@ -74,22 +120,18 @@ function engine.new_triple(name, id, aliases, text_format, random_range)
 
 	function meta:__newindex(key, value)
 		local component = aliases[key]
-		if component then self[component] = value + 0 end
+		if component then self[component] = number(value, 3) end
 	end
 
-	-- LuaJIT forbids changing a struct's metatable, so it gets a copy of the one that scripts see.
-	local fixed = {}
-	for key, value in pairs(meta) do fixed[key] = value end
-	ffi.metatype(new, fixed)
+	engine.bind_struct(new, meta)
 
 	local function construct(x, y, z)
 		if type(x) == "cdata" then
-			if not istype(new, x) then error("bad argument #1 (" .. name .. " or number expected)", 2) end
-			return (new(x.x, x.y, x.z))
+			return (new(parts(x, 1)))
 		elseif type(x) == "string" and y == nil then
 			x, y, z = match(x, "^%s*(%S+)%s+(%S+)%s+(%S+)")
 		end
 		return (new(tonumber(x) or 0, tonumber(y) or 0, tonumber(z) or 0))
 	end
-	return meta, new, construct
+	return meta, construct
 end

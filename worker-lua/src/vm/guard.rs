@@ -2,7 +2,6 @@
 //! budgets, and with its errors caught.
 
 use std::ffi::{CStr, c_int};
-use std::time::Duration;
 
 use mlua::ffi::{self, lua_State};
 use runtime::Breadcrumb;
@@ -15,7 +14,7 @@ use super::{BUILT_IN, Context};
 /// Each level takes native stack, which LuaJIT does not count.
 const DEPTH_LIMIT: u32 = 100;
 /// How many frames are searched for the script that an error came from.
-const FRAME_LIMIT: c_int = 32;
+const FRAME_LIMIT: c_int = 64;
 /// The stack index of the error handler. The function and its arguments follow.
 const HANDLER: c_int = 2;
 
@@ -23,36 +22,42 @@ const HANDLER: c_int = 2;
 /// if it raised an error, or nothing if it must not be called again.
 ///
 /// Its upvalues are the [`Context`] and [`on_error`].
+#[inline(never)]
 pub(super) unsafe extern "C-unwind" fn call(state: *mut lua_State) -> c_int {
     // SAFETY: LuaJIT calls this with a live state. Only the engine's Lua can, and it passes at
     // least three arguments, so every index below exists.
     unsafe {
         let owners = &context(state).owners;
-        let Some((owner, suspect)) = owners.runnable(ffi::lua_tonumber(state, 1) as u16) else {
+        let Some(callee) = owners.runnable(ffi::lua_tonumber(state, 1) as u16) else {
             return 0;
         };
-        let depth = owners.depth.get();
+        let (owner, depth) = (callee.id, owners.depth.get());
         if depth == DEPTH_LIMIT {
             raise(state, "callbacks are nested too deeply");
         }
         let loading = ffi::lua_toboolean(state, 2) != 0;
-        let budget = owners.budgets.get()[usize::from(loading)];
+        let is_patient = loading || owners.is_booting.get();
+        let budget = owners.budgets.get()[usize::from(is_patient)];
         ffi::lua_pushvalue(state, ffi::lua_upvalueindex(2));
         ffi::lua_replace(state, HANDLER);
         // A script's callbacks for one event share a budget, or many slow ones could freeze the realm.
-        let is_shared = !loading && owner != OwnerId::ENGINE && owners.current() == OwnerId::ENGINE;
-        let used = if is_shared {
-            owners.time_used(owner)
-        } else {
-            Duration::ZERO
+        let caller = owners.current();
+        let is_shared = !is_patient && owner != OwnerId::ENGINE && caller == OwnerId::ENGINE;
+        let left = match is_shared {
+            true => owners.time_left(owner, budget),
+            false => budget,
         };
-        let Some(shift) = Shift::begin(state, budget.saturating_sub(used)) else {
+        let Some(shift) = Shift::begin(state, left, callee.is_dispatcher) else {
             ffi::lua_pushboolean(state, 0);
             return 1;
         };
 
-        let breadcrumb = Breadcrumb::of(suspect);
-        let caller = owners.memory.current.replace(owner);
+        let (breadcrumb, memory) = (Breadcrumb::of(callee.suspect), &owners.memory);
+        let callers_payer = memory.payer.replace(owner);
+        let callers_unsampled = memory.unsampled.replace(callee.relays.then_some(0));
+        let callers_trail = owners.trail.take();
+        owners.bill(callers_payer);
+        owners.current.set(owner);
         owners.depth.set(depth + 1);
         let arguments = ffi::lua_gettop(state) - HANDLER - 1;
         let status = ffi::lua_pcall(state, arguments, ffi::LUA_MULTRET, HANDLER);
@@ -61,22 +66,30 @@ pub(super) unsafe extern "C-unwind" fn call(state: *mut lua_State) -> c_int {
             owners.charge_time(owner, shift.spent());
         }
         owners.depth.set(depth);
-        owners.memory.current.set(caller);
+        owners.current.set(caller);
+        owners.bill(memory.payer.replace(callers_payer));
+        memory.unsampled.set(callers_unsampled);
+        let trail = owners
+            .trail
+            .replace(callers_trail)
+            .filter(|_| callee.relays);
         drop(breadcrumb);
 
         let mut fault = owners.fault.take().filter(|_| status == ffi::LUA_ERRRUN);
-        let mut newly_disabled = false;
+        let (mut newly_disabled, mut stopped) = (false, false);
         if overran {
             let place = fault
                 .take()
                 .map(|at| format!(" at {}:{}", at.file, at.line));
             let (limit, place) = (budget.as_millis(), place.unwrap_or_default());
             let reason = format!("ran for more than {limit} ms{place}");
-            newly_disabled = owners.stop_callback(owner, &reason);
+            let culprit = trail.and_then(|trail| trail.first().copied());
+            newly_disabled = owners.stop_callback(culprit.unwrap_or(owner), &reason);
+            stopped = !(culprit.is_some() && newly_disabled || owners.forgives(owner));
         }
         stop_hoarder(owners);
-        let stopped = overran || owners.runnable(owner.index() as u16).is_none();
-        if status != ffi::LUA_OK && !stopped {
+        stopped |= owners.runnable(owner.index() as u16).is_none();
+        if status != ffi::LUA_OK && !stopped && !overran {
             let fault = fault.unwrap_or_else(|| unplaced_fault(state, owners.file(owner)));
             owners.fail(owner, fault, !loading);
         }
@@ -95,8 +108,37 @@ pub(super) unsafe extern "C-unwind" fn call(state: *mut lua_State) -> c_int {
     }
 }
 
+/// Finds out whose code a callback is running, and has that script pay from here on. A sample that
+/// is `late` in the callback's time also narrows down who would be stopped.
+pub(super) unsafe fn sample(state: *mut lua_State, late: bool) {
+    super::with_owners(|owners| {
+        let (current, mut others) = (owners.current(), Vec::new());
+        if owners.memory.unsampled.get().is_none() {
+            return;
+        }
+        // SAFETY: the caller is a hook of this state.
+        for frame in unsafe { frames(state) }.take_while(|frame| !frame.is_guard) {
+            let owner = owners
+                .of_chunk(&frame.chunk)
+                .filter(|&owner| owner != current);
+            let other = owner.and_then(|owner| owners.runnable(owner.index() as u16));
+            others.extend(other.filter(|it| !it.relays).map(|it| it.id));
+        }
+        others.reverse();
+        let payer = others.first().copied().unwrap_or(current);
+        owners.memory.payer.set(payer);
+        owners.bill(payer);
+        if late {
+            let mut trail = owners.trail.take().unwrap_or_else(|| others.clone());
+            trail.retain(|owner| others.contains(owner));
+            owners.trail.set(Some(trail));
+        }
+    });
+}
+
 fn stop_hoarder(owners: &Owners) {
-    if let Some(hoarder) = owners.memory.take_culprit() {
+    let culprit = owners.memory.take_culprit();
+    if let Some(hoarder) = culprit.filter(|&culprit| !owners.is_games_own(culprit)) {
         let limit = owners.memory.limit.get() >> 20;
         let reason = format!("used up the {limit} MiB of lua_memory_limit_mb");
         owners.disable(hoarder, &reason);
@@ -131,29 +173,56 @@ unsafe fn error_text(state: *mut lua_State) -> String {
 ///
 /// Its upvalue is the [`Context`].
 pub(super) unsafe extern "C-unwind" fn on_error(state: *mut lua_State) -> c_int {
-    // SAFETY: LuaJIT calls this with the error on top of the stack. A frame is plain data, for
-    // which zeros are valid, and `lua_getinfo` fills in both strings that are read.
+    // SAFETY: LuaJIT calls this with the error on top of the stack.
     unsafe {
         let Context { owners, .. } = context(state);
-        let mut frame: ffi::lua_Debug = std::mem::zeroed();
-        let mut level = 1;
-        while level < FRAME_LIMIT && ffi::lua_getstack(state, level, &mut frame) != 0 {
-            level += 1;
-            ffi::lua_getinfo(state, c"Sl".as_ptr(), &mut frame);
-            let source = CStr::from_ptr(frame.source).to_string_lossy();
-            let file = source.get(1..).unwrap_or_default();
-            if frame.currentline > 0 && !file.starts_with(BUILT_IN) {
-                let message = placed(&error_text(state), file, frame.currentline);
-                owners.fault.set(Some(Fault {
-                    file: file.to_owned(),
-                    line: frame.currentline,
-                    message,
-                }));
-                break;
-            }
+        if let Some(frame) = frames(state).find(Frame::is_a_scripts) {
+            owners.fault.set(Some(Fault {
+                message: placed(&error_text(state), frame.file(), frame.line),
+                file: frame.file().to_owned(),
+                line: frame.line,
+            }));
         }
     }
     1
+}
+
+/// A call in progress.
+pub(super) struct Frame {
+    chunk: String,
+    line: c_int,
+    pub level: c_int,
+    is_guard: bool,
+}
+
+impl Frame {
+    fn file(&self) -> &str {
+        self.chunk.get(1..).unwrap_or_default()
+    }
+
+    pub fn is_a_scripts(&self) -> bool {
+        self.line > 0 && !self.file().starts_with(BUILT_IN)
+    }
+}
+
+/// The calls of a running state, innermost first.
+pub(super) unsafe fn frames(state: *mut lua_State) -> impl Iterator<Item = Frame> {
+    // SAFETY: a frame is plain data, for which zeros are valid. `lua_getinfo` fills in the string
+    // that is read, and pushes the function that is popped.
+    (0..FRAME_LIMIT).map_while(move |level| unsafe {
+        let mut frame: ffi::lua_Debug = std::mem::zeroed();
+        (ffi::lua_getstack(state, level, &mut frame) != 0).then(|| {
+            ffi::lua_getinfo(state, c"Slf".as_ptr(), &mut frame);
+            let function = ffi::lua_tocfunction(state, -1).map(|it| it as *const ());
+            ffi::lua_pop(state, 1);
+            Frame {
+                chunk: CStr::from_ptr(frame.source).to_string_lossy().into_owned(),
+                line: frame.currentline,
+                level,
+                is_guard: function == Some(call as *const ()),
+            }
+        })
+    })
 }
 
 /// `message`, starting with a script's file and line: this one, unless it names one already.

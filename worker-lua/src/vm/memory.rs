@@ -6,16 +6,21 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
-use super::OwnerId;
+use super::luajit::gmod_is_stack_low;
+use super::{OwnerId, watchdog};
 
 const TAG: usize = size_of::<OwnerId>();
 /// What the engine may allocate beyond the limit, to clear up after a script that reached it.
 const ENGINE_RESERVE: usize = 16 << 20;
+/// After so many bytes, a callback that runs others' code is asked whose it is running.
+const SAMPLE_BYTES: usize = 1 << 20;
 
 pub(super) struct Ledger {
     pub limit: Cell<usize>,
-    /// The script that is running.
-    pub current: Cell<OwnerId>,
+    /// The script that pays for new blocks.
+    pub payer: Cell<OwnerId>,
+    /// What has been allocated since the payer was last made sure of. `None` where it is certain.
+    pub unsampled: Cell<Option<usize>>,
     used: Cell<usize>,
     held: Box<[Cell<usize>]>,
     /// Who asked for the last block that was refused, and for how many more bytes.
@@ -26,7 +31,8 @@ impl Ledger {
     pub fn new() -> Self {
         Self {
             limit: Cell::new(0),
-            current: Cell::new(OwnerId::ENGINE),
+            payer: Cell::new(OwnerId::ENGINE),
+            unsampled: Cell::new(None),
             used: Cell::new(0),
             held: vec![Cell::new(0); OwnerId::LIMIT].into(),
             refused: Cell::new(None),
@@ -48,13 +54,27 @@ impl Ledger {
     }
 
     fn allows(&self, growth: usize) -> bool {
-        let current = self.current.get();
+        if growth == 0 {
+            return true;
+        }
+        if let Some(bytes) = self
+            .unsampled
+            .get()
+            .map(|bytes| bytes.saturating_add(growth))
+        {
+            self.unsampled.set(Some(bytes % SAMPLE_BYTES));
+            if bytes >= SAMPLE_BYTES {
+                watchdog::request_sample();
+            }
+        }
+        let current = self.payer.get();
         let reserve = usize::from(current == OwnerId::ENGINE) * ENGINE_RESERVE;
         let allowed = growth <= (self.limit.get() + reserve).saturating_sub(self.used.get());
         if !allowed {
             self.refused.set(Some((current, growth)));
         }
-        allowed
+        // Endlessly nested coroutines end here, with an error.
+        allowed && gmod_is_stack_low() == 0
     }
 }
 
@@ -70,7 +90,7 @@ pub(super) unsafe extern "C" fn allocate(
     if !ledger.allows(new_size.saturating_sub(old_size)) {
         return null_mut();
     }
-    let (mut old_owner, new_owner) = (OwnerId::ENGINE, ledger.current.get());
+    let (mut old_owner, new_owner) = (OwnerId::ENGINE, ledger.payer.get());
     // SAFETY: LuaJIT passes null and zero, or a block from here with the size it asked for, and
     // each such block has room for its tag.
     let moved = unsafe {

@@ -6,6 +6,7 @@
 compile_error!("Lua's errors unwind through Rust code, which needs panic = \"unwind\"");
 
 mod guard;
+mod luajit;
 mod memory;
 mod native;
 mod owners;
@@ -21,17 +22,19 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, ensure};
 use game::Game;
 use mlua::ffi::{self, lua_CFunction, lua_State};
-use mlua::{Function, IntoLuaMulti, Lua, Table};
+use mlua::{FromLua, Function, IntoLuaMulti, Lua, Table};
 use shm_protocol::control::{Report, TEXT_LIMIT};
 
 use crate::natives::{self, Host};
 pub(crate) use native::{Call, Native, Outcome};
-pub(crate) use owners::{Fault, OwnerId, Owners};
-use prelude::PRELUDE;
+pub(crate) use owners::{Fault, OwnerId, Owners, Usage};
+use prelude::{DATA, PRELUDE};
 use watchdog::Watchdog;
 
 /// The start of the chunk names of the engine's own Lua.
 const BUILT_IN: &str = "[engine] ";
+/// The native stack that scripts may use up.
+const STACK_BYTES: usize = 1 << 20;
 
 /// There is no `io` and no `package`. `sandbox.lua` cuts down or hides the last four.
 const LIBRARIES: [(&CStr, lua_CFunction); 9] = [
@@ -54,13 +57,40 @@ struct Context {
     game: Cell<Option<NonNull<Game>>>,
 }
 
+thread_local! {
+    /// Set while Lua runs.
+    static RUNNING: Cell<Option<NonNull<Context>>> = const { Cell::new(None) };
+}
+
+/// For a function that the engine's Lua calls through the FFI. `None` inside a native, which a
+/// finalizer can cause.
+pub(crate) fn with_realm<T>(work: impl FnOnce(&mut Game, &mut Host) -> T) -> Option<T> {
+    // SAFETY: the context outlives the call into Lua, for which the game is lent. The borrow of the
+    // host keeps anyone else from using the game meanwhile.
+    unsafe {
+        let context = RUNNING.get()?.as_ref();
+        let mut host = context.host.try_borrow_mut().ok()?;
+        Some(work(context.game.get()?.as_mut(), &mut host))
+    }
+}
+
+fn with_owners(work: impl FnOnce(&Owners)) {
+    if let Some(context) = RUNNING.get() {
+        // SAFETY: the context outlives the call into Lua.
+        work(unsafe { &context.as_ref().owners });
+    }
+}
+
 /// Closes the state when dropped.
 struct State(NonNull<lua_State>);
 
 impl Drop for State {
     fn drop(&mut self) {
         // SAFETY: nothing refers to the state any more: see the order of `Vm`'s fields.
-        unsafe { ffi::lua_close(self.0.as_ptr()) };
+        unsafe {
+            luajit::gmod_drop_finalizers(self.0.as_ptr());
+            ffi::lua_close(self.0.as_ptr());
+        }
     }
 }
 
@@ -70,7 +100,7 @@ pub(crate) struct Vm {
     engine: Table,
     /// `engine.call`.
     guarded_call: Function,
-    _state: State,
+    state: State,
     context: Rc<Context>,
     _watchdog: Watchdog,
 }
@@ -92,19 +122,37 @@ impl Vm {
         let vm = Self {
             engine,
             guarded_call,
-            _state: state,
+            state,
             context,
             _watchdog: watchdog,
         };
         vm.lend(game, || {
             vm.engine.set("seed", seed)?;
-            PRELUDE.iter().try_for_each(|(path, source)| {
-                let chunk = lua.load(source().into_owned());
-                let chunk = chunk.set_name(format!("={BUILT_IN}{path}"));
-                chunk.call::<()>(&vm.engine)
-            })
+            DATA.iter()
+                .try_for_each(|(path, text)| vm.engine.set(*path, text()))
         })?;
+        vm.run_prelude("engine/", game)?;
+        vm.fire(game, "declare_missing", ())?;
         Ok(vm)
+    }
+
+    /// Runs one folder of the engine's Lua.
+    pub fn run_prelude(&self, folder: &str, game: &mut Game) -> Result<()> {
+        let mut files = PRELUDE.iter().filter(|(path, _)| path.starts_with(folder));
+        files.try_for_each(|(path, source)| self.run_private(path, &source(), game))
+    }
+
+    /// Runs Lua that is given the `engine` table, and is under no guard.
+    pub fn run_private(&self, name: &str, source: &str, game: &mut Game) -> Result<()> {
+        // SAFETY: the state is open, and outlives the reference and all that is made with it.
+        let lua = unsafe { Lua::get_or_init_from_ptr(self.state.0.as_ptr()) };
+        let chunk = lua.load(source).set_name(format!("={BUILT_IN}{name}"));
+        self.lend(game, || chunk.call(&self.engine))
+    }
+
+    /// Something that the engine's Lua has left in its table.
+    pub fn get<T: FromLua>(&self, name: &str) -> Result<T> {
+        self.engine.raw_get(name).map_err(plain)
     }
 
     pub fn owners(&self) -> &Owners {
@@ -115,7 +163,7 @@ impl Vm {
         self.context.host.borrow_mut()
     }
 
-    /// Calls a function of `events.lua`.
+    /// Calls a function of the `engine` table.
     pub fn fire(&self, game: &mut Game, event: &str, arguments: impl IntoLuaMulti) -> Result<()> {
         self.owners().set_limits(&game.convars);
         self.lend(game, || {
@@ -153,7 +201,11 @@ impl Vm {
 
     fn lend<T>(&self, game: &mut Game, run: impl FnOnce() -> mlua::Result<T>) -> Result<T> {
         self.context.game.set(Some(NonNull::from(game)));
+        RUNNING.set(Some(NonNull::from(&*self.context)));
+        luajit::gmod_set_stack_floor((&raw const self).addr().saturating_sub(STACK_BYTES));
         let result = run();
+        luajit::gmod_set_stack_floor(0);
+        RUNNING.set(None);
         self.context.game.set(None);
         result.map_err(plain)
     }
@@ -197,6 +249,7 @@ fn bind_natives(lua: &Lua, context: &Context) -> mlua::Result<(Table, Function)>
     let on_error = closure(guard::on_error, mlua::Nil)?;
     let guarded_call = closure(guard::call, mlua::Value::Function(on_error))?;
     engine.set("call", &guarded_call)?;
+    engine.set("set_triples", closure(native::set_triples, mlua::Nil)?)?;
 
     for (path, native) in natives::ALL.iter().copied().flatten() {
         let function = closure(native::dispatch, pointer(std::ptr::from_ref(native).cast()))?;

@@ -9,7 +9,8 @@ use std::ffi::{CString, c_char, c_int};
 use game::Game;
 use mlua::ffi::{self, lua_State};
 
-use super::{Context, Owners};
+use super::guard::{Frame, frames};
+use super::{Context, Owners, luajit, watchdog};
 use crate::natives::Host;
 
 /// An error is the message of a Lua error.
@@ -123,6 +124,21 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    /// For the engine's Lua to cast with the FFI. What it points to must outlive the state.
+    pub fn push_address<T>(&self, address: *const T) -> Outcome {
+        // SAFETY: as above.
+        unsafe { ffi::lua_pushlightuserdata(self.state, address.cast_mut().cast()) };
+        Ok(())
+    }
+
+    /// An error once the script has used up its time. For a native that can run long.
+    pub fn check_time(&self) -> Outcome {
+        match watchdog::is_overdue() {
+            true => Err("stopped by the watchdog".to_owned()),
+            false => Ok(()),
+        }
+    }
+
     /// Pushes the function that Lua source makes, or the message of its syntax error. Bytecode is
     /// refused.
     pub fn push_chunk(&self, source: &[u8], name: &str) -> Outcome {
@@ -159,6 +175,13 @@ pub(super) unsafe extern "C-unwind" fn dispatch(state: *mut lua_State) -> c_int 
     }
 }
 
+/// `engine.set_triples(vector, angle)` tells the interpreter's shortcuts of those two ctypes.
+pub(super) unsafe extern "C-unwind" fn set_triples(state: *mut lua_State) -> c_int {
+    // SAFETY: only the engine's Lua can call this, and it passes two ctypes.
+    unsafe { luajit::gmod_set_triples(state) };
+    0
+}
+
 /// The first upvalue of the running function, which must be the [`Context`].
 pub(super) unsafe fn context<'a>(state: *mut lua_State) -> &'a Context {
     // SAFETY: the context outlives the state.
@@ -175,11 +198,12 @@ pub(super) unsafe fn bytes_at<'a>(state: *mut lua_State, index: c_int) -> Option
     }
 }
 
-/// Raises a Lua error at the caller's line. It unwinds through Rust's frames like a panic.
+/// Raises a Lua error at the calling script's line. It unwinds through Rust's frames like a panic.
 pub(super) unsafe fn raise(state: *mut lua_State, message: &str) -> ! {
     // SAFETY: the caller is a C function that LuaJIT is running.
     unsafe {
-        ffi::luaL_where(state, 1);
+        let script = frames(state).find(Frame::is_a_scripts);
+        ffi::luaL_where(state, script.map_or(1, |frame| frame.level));
         ffi::lua_pushlstring(state, message.as_ptr().cast(), message.len());
         ffi::lua_concat(state, 2);
         ffi::lua_error(state)

@@ -1,7 +1,7 @@
 //! Who each piece of Lua belongs to, and what becomes of them when it fails or is stopped.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use runtime::Suspect;
@@ -9,9 +9,15 @@ use shm_protocol::control::{Report, clip};
 use tier::convars::ConVars;
 
 use super::memory::Ledger;
+use super::watchdog;
 
 /// Places of errors that are remembered. Beyond this many, no more are reported.
 const PLACE_LIMIT: usize = 1024;
+/// How many scripts' budgets an addon has, for all its scripts in one event.
+const ADDON_SHARES: u32 = 2;
+/// A callback of the game's own is dropped only at this many overruns in its file: the machine
+/// may just be slow.
+const STRIKES: u8 = 3;
 
 /// A script file, a line from the console, or the engine's own Lua.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,11 +39,38 @@ impl OwnerId {
 #[derive(Debug, Default)]
 struct Owner {
     file: String,
-    /// `None` for the game's own files, which are never quarantined.
+    /// The first owner of the same addon.
+    addon: usize,
+    addon_name: String,
+    /// `None` for what is never quarantined: the game's own files, and lines from the console.
     suspect: Option<Suspect>,
+    is_games_own: bool,
+    /// It has the functions through which the engine reaches others' callbacks, such as `hook.Call`.
+    is_dispatcher: bool,
+    overruns: u8,
+    /// CPU time since the profile began.
+    time: Duration,
     /// It is the script of `lua run`, or was included by it.
     on_trial: bool,
     disabled: bool,
+}
+
+/// What a guarded call needs to know of its owner.
+#[derive(Clone, Copy)]
+pub(super) struct Runnable {
+    pub id: OwnerId,
+    pub suspect: Option<Suspect>,
+    pub is_dispatcher: bool,
+    /// It runs code of others without the engine in between, so the stack says who is at fault.
+    pub relays: bool,
+}
+
+/// A line of the profile.
+pub(crate) struct Usage {
+    pub file: String,
+    pub addon: String,
+    pub time: Duration,
+    pub memory: usize,
 }
 
 /// An error, and the line of a script that it came from.
@@ -59,7 +92,15 @@ pub(crate) struct Owners {
     pub(super) fault: Cell<Option<Fault>>,
     /// The last script that was stopped for its memory.
     pub(super) hoarder: Cell<Option<OwnerId>>,
+    pub(super) current: Cell<OwnerId>,
+    /// The scripts that were on the stack in every late sample of this call, outermost first.
+    pub(super) trail: Cell<Option<Vec<OwnerId>>>,
+    /// Until the boot is over, every callback has the budget for loading.
+    pub is_booting: Cell<bool>,
     all: RefCell<Vec<Owner>>,
+    by_chunk: RefCell<HashMap<String, OwnerId>>,
+    addons: RefCell<HashMap<String, usize>>,
+    missing: RefCell<HashSet<String>>,
     /// The CPU time of owners during this cue, where it was enough to be measured.
     time_used: RefCell<Vec<(OwnerId, Duration)>>,
     /// Disabled owners whose callbacks have yet to be removed.
@@ -72,6 +113,8 @@ impl Owners {
     pub(super) fn new(report: fn(Report)) -> Self {
         let engine = Owner {
             file: "the engine".to_owned(),
+            addon_name: "the engine".to_owned(),
+            is_games_own: true,
             ..Owner::default()
         };
         Self {
@@ -81,7 +124,13 @@ impl Owners {
             depth: Cell::new(0),
             fault: Cell::new(None),
             hoarder: Cell::new(None),
+            current: Cell::new(OwnerId::ENGINE),
+            trail: Cell::new(None),
+            is_booting: Cell::new(false),
             all: RefCell::new(vec![engine]),
+            by_chunk: RefCell::default(),
+            addons: RefCell::default(),
+            missing: RefCell::default(),
             time_used: RefCell::default(),
             unswept: RefCell::default(),
             reported: RefCell::default(),
@@ -96,42 +145,125 @@ impl Owners {
         self.memory.limit.set(usize::from(megabytes) << 20);
     }
 
-    /// `None` when there are too many.
-    pub fn add(&self, file: &str, suspect: Option<Suspect>, on_trial: bool) -> Option<OwnerId> {
+    /// For code that is in no file. `None` when there are too many.
+    pub fn add(&self, name: &str, suspect: Option<Suspect>, on_trial: bool) -> Option<OwnerId> {
+        let id = self.add_file(name, name, suspect)?;
+        let owner = &mut self.all.borrow_mut()[id.index()];
+        owner.is_games_own = false;
+        owner.on_trial |= on_trial;
+        Some(id)
+    }
+
+    /// A file without a suspect is the game's own.
+    pub fn add_file(&self, file: &str, addon: &str, suspect: Option<Suspect>) -> Option<OwnerId> {
         let mut all = self.all.borrow_mut();
-        let id = OwnerId::scripts().nth(all.len() - 1)?;
-        let on_trial = on_trial || all[self.current().index()].on_trial;
+        let index = all.len();
+        let id = (index < OwnerId::LIMIT).then_some(OwnerId(index as u16))?;
+        let on_trial = all[self.current().index()].on_trial;
         all.push(Owner {
             file: file.to_owned(),
+            addon: *self
+                .addons
+                .borrow_mut()
+                .entry(addon.into())
+                .or_insert(index),
+            addon_name: addon.to_owned(),
             suspect,
+            is_games_own: suspect.is_none(),
             on_trial,
-            disabled: false,
+            ..Owner::default()
         });
+        self.name_chunk(format!("@{file}"), id);
         Some(id)
+    }
+
+    /// Makes the functions of a chunk `owner`'s.
+    pub fn name_chunk(&self, chunk: String, owner: OwnerId) {
+        let mut by_chunk = self.by_chunk.borrow_mut();
+        if by_chunk.len() < 4 * OwnerId::LIMIT || chunk.starts_with('@') {
+            by_chunk.insert(chunk, owner);
+        }
+    }
+
+    pub fn of_chunk(&self, chunk: &str) -> Option<OwnerId> {
+        self.by_chunk.borrow().get(chunk).copied()
+    }
+
+    pub fn mark_dispatcher(&self, index: usize) {
+        if let Some(owner) = self.all.borrow_mut().get_mut(index).filter(|_| index > 0) {
+            owner.is_dispatcher = true;
+        }
     }
 
     /// The owner whose code is running.
     pub fn current(&self) -> OwnerId {
-        self.memory.current.get()
+        self.current.get()
     }
 
     pub fn file(&self, owner: OwnerId) -> String {
         self.all.borrow()[owner.index()].file.clone()
     }
 
-    /// The owner with this index and what to blame for it. `None` if it may not run.
-    pub(super) fn runnable(&self, index: u16) -> Option<(OwnerId, Option<Suspect>)> {
-        let all = self.all.borrow();
-        let owner = all.get(usize::from(index))?;
-        (!owner.disabled).then_some((OwnerId(index), owner.suspect))
+    pub(super) fn is_games_own(&self, owner: OwnerId) -> bool {
+        self.all.borrow()[owner.index()].is_games_own
     }
 
-    pub(super) fn time_used(&self, owner: OwnerId) -> Duration {
-        let all = self.time_used.borrow();
-        all.iter()
-            .filter(|(user, _)| *user == owner)
-            .map(|&(_, time)| time)
-            .sum()
+    /// `None` if the owner with this index may not run.
+    pub(super) fn runnable(&self, index: u16) -> Option<Runnable> {
+        let all = self.all.borrow();
+        let owner = all.get(usize::from(index))?;
+        (!owner.disabled).then_some(Runnable {
+            id: OwnerId(index),
+            suspect: owner.suspect,
+            is_dispatcher: owner.is_dispatcher,
+            relays: owner.is_dispatcher || owner.is_games_own && index > 0,
+        })
+    }
+
+    /// What is left of `budget` for this cue, to the script and to its addon.
+    pub(super) fn time_left(&self, owner: OwnerId, budget: Duration) -> Duration {
+        let (all, mut own, mut addons) = (self.all.borrow(), budget, budget * ADDON_SHARES);
+        let owned = &all[owner.index()];
+        for &(user, time) in self.time_used.borrow().iter() {
+            let other = &all[user.index()];
+            if other.addon == owned.addon && !other.disabled && !other.is_games_own {
+                addons = addons.saturating_sub(time);
+                own = own.saturating_sub(time * u32::from(user == owner));
+            }
+        }
+        own.min(addons)
+    }
+
+    /// Enters the time that has passed in the profile.
+    pub(super) fn bill(&self, owner: OwnerId) {
+        let time = watchdog::take_unbilled();
+        if !time.is_zero() {
+            self.all.borrow_mut()[owner.index()].time += time;
+        }
+    }
+
+    pub fn usage(&self) -> Vec<Usage> {
+        let all = self.all.borrow();
+        let usage = all.iter().zip(0..).map(|(owner, index)| Usage {
+            file: owner.file.clone(),
+            addon: owner.addon_name.clone(),
+            time: owner.time,
+            memory: self.memory.held_by(OwnerId(index)),
+        });
+        usage.collect()
+    }
+
+    pub fn reset_profile(&self) {
+        (self.all.borrow_mut().iter_mut()).for_each(|owner| owner.time = Duration::ZERO);
+    }
+
+    /// Reports, once, that a script called what is not implemented.
+    pub fn miss(&self, name: &str) {
+        let mut missing = self.missing.borrow_mut();
+        if missing.len() < PLACE_LIMIT && !missing.contains(name) {
+            missing.insert(name.to_owned());
+            (self.report)(Report::MissingApi(name.to_owned()));
+        }
     }
 
     pub(super) fn charge_time(&self, owner: OwnerId, time: Duration) {
@@ -180,6 +312,13 @@ impl Owners {
         }
         self.blame(owner, reason);
         false
+    }
+
+    /// Whether a callback of `owner`'s that has just overrun may be called again.
+    pub(super) fn forgives(&self, owner: OwnerId) -> bool {
+        let owner = &mut self.all.borrow_mut()[owner.index()];
+        owner.overruns = owner.overruns.saturating_add(1);
+        owner.is_games_own && owner.overruns < STRIKES
     }
 
     /// Runs nothing of `owner`'s any more. False if that was so already.

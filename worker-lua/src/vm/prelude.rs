@@ -27,16 +27,25 @@ macro_rules! built_in {
     };
 }
 
-/// The engine's Lua, in the order it runs. Each file is passed the private `engine` table.
+/// The engine's Lua, in the order it runs. Each file is passed the private `engine` table. Those in
+/// `base/` run after the others, and only where the game's own Lua is absent.
 pub(super) const PRELUDE: &[(&str, Source)] = built_in![
     "engine/sandbox.lua",
     "engine/callbacks.lua",
+    "engine/debug.lua",
+    "engine/enums.lua",
     "engine/types.lua",
+    "engine/events.lua",
     "engine/triple.lua",
     "engine/vector.lua",
     "engine/angle.lua",
+    "engine/matrix.lua",
+    "engine/color.lua",
     "engine/console.lua",
     "engine/loading.lua",
+    "engine/boot.lua",
+    "engine/missing.lua",
+    "engine/cues.lua",
     "engine/entity.lua",
     "engine/net.lua",
     "engine/surface.lua",
@@ -50,9 +59,12 @@ pub(super) const PRELUDE: &[(&str, Source)] = built_in![
     "base/extensions.lua",
     "base/color.lua",
     "base/hook.lua",
+    "base/classes.lua",
     "base/net.lua",
     "base/concommand.lua",
     "base/draw.lua",
     "base/render.lua",
-    "engine/events.lua",
 ];
+
+/// Tables of facts, which are in the `engine` table under their names.
+pub(super) const DATA: &[(&str, Source)] = built_in!["api.txt", "enums.txt"];

@@ -1,0 +1,53 @@
+-- Where drawing, chat, commands and the server's messages enter Lua.
+local engine = ...
+local call_library, fire, globals = engine.call_library, engine.fire, _G
+local concat, find, remove = table.concat, string.find, table.remove
+
+-- These are told whether depth alone, the sky, or the 3D sky is being drawn.
+function engine.call_drawing_hook(name)
+	if find(name, "Renderables", 1, true) then fire(name, false, false, false) else fire(name) end
+end
+
+function engine.on_draw(name)
+	local scope = engine.begin_scope()
+	engine.forget_render_state()
+	engine.call_drawing_hook(name)
+	engine.end_scope(scope)
+end
+
+function engine.on_paint()
+	engine.on_draw("PreDrawHUD")
+	engine.on_draw("HUDPaintBackground")
+	engine.on_draw("HUDPaint")
+	engine.on_draw("PostDrawHUD")
+end
+
+function engine.on_chat(line)
+	engine.show_chat(line)
+	fire("ChatText", 0, "Console", line, "none")
+end
+
+local pcall = pcall
+local function health_as_scripts_get_it() return (globals.LocalPlayer():Health()) end
+
+function engine.on_audit()
+	local ok, health = pcall(health_as_scripts_get_it)
+	engine.show_health(ok and health)
+end
+
+function engine.on_net_message(length) call_library("net", "Incoming", length) end
+
+local heard, next = {}, next
+gameevent = {}
+function gameevent.Listen(name) heard[name] = true end
+
+function engine.on_game_event(name, texts, numbers)
+	if not heard[name] then return end
+	for key, number in next, numbers do texts[key] = number end
+	fire(name, texts)
+end
+
+function engine.on_command(words)
+	local name = remove(words, 1)
+	call_library("concommand", "Run", engine.own_player(), name, words, concat(words, " "))
+end
