@@ -9,24 +9,39 @@ local function words(text)
 	return list
 end
 
--- What the engine gives to scripts.
+-- What scripts have besides the names in api.txt and enums.txt, and those of the base library.
 local api = words([[
-	AddConsoleCommand AddCSLuaFile Angle CLIENT CLIENT_DLL Color ColorAlpha ColorToHSL ColorToHSV CompileString
-	ConVarExists CreateClientConVar CurTime Entity ErrorNoHalt FindMetaTable GAMEMODE GetConVar HSVToColor IsColor
-	IsValid Lerp LerpVector LocalPlayer LocalToWorld Material Msg MsgN NULL OrderVectors RealTime RunConsoleCommand
-	RunString SERVER ScrH ScrW Vector WorldToLocal
-	CreateMaterial EyeAngles EyePos GetRenderTarget GetRenderTargetEx Matrix Mesh ProjectedTexture STENCIL_EQUAL TEXFILTER cam mesh render
-	TEXT_ALIGN_BOTTOM TEXT_ALIGN_CENTER TEXT_ALIGN_LEFT TEXT_ALIGN_RIGHT TEXT_ALIGN_TOP
-	color_black color_transparent color_white include isangle isstring istable isvector tobool
-	concommand draw game gameevent hook input math net player string surface table timer util
+	BRANCH CLIENT CLIENT_DLL EFFECT ENT GAMEMODE GM NETVERSIONSTR NULL SERVER SWEP VERSION VERSIONSTR
+	CreateClientConVar GetConVar IsEntity TypeID isangle isbool isentity isfunction ismatrix isnumber ispanel isstring istable isvector
+	HSLToColor HSVToColor
 ]])
+
+for _, file in ipairs({ "api", "enums" }) do
+	local prefix
+	for line in io.lines("worker-lua/lua/" .. file .. ".txt") do
+		local start, rest = line:match("^(%S*)(.*)")
+		prefix = start ~= "" and start or prefix
+		api[#api + 1] = prefix:match("^([%w_]+)%.")
+		if prefix == "_G." or not prefix:find("[.:#]") then
+			for name in rest:gmatch("%s([%w_]+)") do api[#api + 1] = (prefix:find("^[%a]") and prefix or "") .. name end
+		end
+	end
+end
+
+-- The base library's globals are those that it sets at the start of a line.
+for line in io.popen("cat worker-lua/lua/base/*.lua"):lines() do
+	local names = line:match("^function ([%w_]+)%(") or line:match("^([%w_, ]+) =") or ""
+	for name in names:gmatch("[%w_]+") do api[#api + 1] = not names:find("^local ") and name or nil end
+end
 read_globals = api
 
 -- What a dedicated server gives to the stress addon.
-files["crates/practice/addon"] = { read_globals = words("MASK_SOLID_BRUSHONLY SafeRemoveEntity constraint ents file util") }
+files["crates/practice/addon"] = { read_globals = words("SafeRemoveEntity constraint") }
 
 -- The engine's own Lua defines all that, and replaces parts of the standard libraries.
 files["worker-lua/lua/base"] = { globals = api }
 files["worker-lua/lua/engine"] = { globals = api }
-files["worker-lua/lua/engine/console.lua"] = { globals = { "print" } }
-files["worker-lua/lua/engine/sandbox.lua"] = { globals = words("debug dofile ffi jit load loadfile loadstring os") }
+files["worker-lua/lua/engine/sandbox.lua"] = { globals = words("dofile ffi load loadfile loadstring") }
+
+-- Tests also use what the game's own Lua defines, and leave globals for each other.
+files["worker-lua/tests"] = { ignore = { "11.", "12.", "14." } }

@@ -1,26 +1,7 @@
--- Where drawing, chat, commands and the server's messages enter Lua.
+-- Where chat, commands and the server's messages enter Lua.
 local engine = ...
 local call_library, fire, globals = engine.call_library, engine.fire, _G
-local concat, find, remove = table.concat, string.find, table.remove
-
--- These are told whether depth alone, the sky, or the 3D sky is being drawn.
-function engine.call_drawing_hook(name)
-	if find(name, "Renderables", 1, true) then fire(name, false, false, false) else fire(name) end
-end
-
-function engine.on_draw(name)
-	local scope = engine.begin_scope()
-	engine.forget_render_state()
-	engine.call_drawing_hook(name)
-	engine.end_scope(scope)
-end
-
-function engine.on_paint()
-	engine.on_draw("PreDrawHUD")
-	engine.on_draw("HUDPaintBackground")
-	engine.on_draw("HUDPaint")
-	engine.on_draw("PostDrawHUD")
-end
+local concat, remove = table.concat, table.remove
 
 function engine.on_chat(line)
 	engine.show_chat(line)

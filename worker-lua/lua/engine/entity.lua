@@ -3,7 +3,7 @@ local engine = ...
 local is_valid, is_player, vector, angle = engine.is_valid, engine.is_player, engine.new_vector, engine.new_angle
 local ipairs, pairs = ipairs, pairs
 
-local entity_meta, player_meta = engine.new_class("Entity", 9), engine.new_class("Player", 9)
+local entity_meta, player_meta = engine.new_class("Entity", 9), engine.new_class("Player", 9, "Entity")
 local objects, handles, tables = {}, setmetatable({}, { __mode = "k" }), {}
 local null = engine.new_object(entity_meta)
 NULL = null

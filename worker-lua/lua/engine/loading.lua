@@ -99,7 +99,9 @@ function module(name, ...)
 		end
 		loaded[name] = subject
 	end
-	if rawget(subject, "_NAME") == nil then subject._M, subject._NAME, subject._PACKAGE = subject, name, match(name, "^.*%.") or "" end
+	if rawget(subject, "_NAME") == nil then
+		subject._M, subject._NAME, subject._PACKAGE = subject, name, match(name, "^.*%.") or ""
+	end
 	set_scripts_fenv(getinfo(2, "f").func, subject)
 	for _, option in ipairs({ ... }) do option(subject) end
 end

@@ -196,8 +196,7 @@ fn drawing_an_address_breaks_12() {
 
 #[test]
 fn a_script_that_hangs_the_realm_breaks_13_unless_it_is_declared_hostile() {
-    let code =
-        "hook.Add('Think', 'x', function() string.find(('a'):rep(60), ('a*'):rep(60) .. 'b') end)";
+    let code = "hook.Add('Think', 'x', function() string.find(('a'):rep(4e7), ('a'):rep(2e7) .. 'b', 1, true) end)";
     let timeline = |hostile| json!([{"tick": 5, "op": "script", "code": code, "hostile": hostile}]);
     breaks(13, steps(timeline(false)), "lua:game restarted");
     let run = steps(timeline(true));

@@ -170,7 +170,7 @@ fn an_endless_hud_hook_is_stopped_in_place() {
 
 #[test]
 fn a_hook_that_cannot_be_interrupted_costs_only_the_realm() {
-    let status = with_hud_hook("string.find(string.rep('a', 200), string.rep('a*', 40) .. 'b')");
+    let status = with_hud_hook("string.find(('a'):rep(4e7), ('a'):rep(2e7) .. 'b', 1, true)");
     assert_eq!(restarts(&status), [0.0, 1.0, 0.0, 0.0]);
     let realm = worker(&status, "lua:game");
     assert_eq!(
