@@ -101,8 +101,8 @@ pub enum ChannelOrder {
     Feed(Vec<u8>),
     EndOfFeed,
     Set(ChannelSettings),
-    /// In seconds.
-    Seek(f64),
+    /// In seconds, and with a number that the news from there on repeats.
+    Seek(f64, u32),
     Close,
 }
 
@@ -152,14 +152,14 @@ pub enum ChannelNews {
         seconds: Option<f64>,
     },
     Progress(Progress),
-    /// It has played to its end. The count is that of the `Seek`s before.
+    /// It has played to its end. The number is that of the last `Seek`.
     Ended(u32),
     Failed(String),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
-    /// How many `Seek`s it has obeyed.
+    /// The number of the last `Seek`.
     pub seeks: u32,
     pub seconds: f64,
     /// Bytes of the feed that have been decoded.

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use formats::sound::{Sound, SoundScripts};
+use formats::sound::{Sound, SoundScripts, Soundscapes};
 use kira::Frame;
 use runtime::Breadcrumb;
 use vfs::{Bytes, File, Vfs};
@@ -44,37 +44,63 @@ impl AsRef<[u8]> for InHand {
 
 pub fn decode(file: &File) -> Result<Clip> {
     let held = InHand::read(file)?;
-    let sound = Sound::decode(&held.bytes).map_err(|cause| file.damaged(cause))?;
-    anyhow::ensure!(sound.frames() > 0, "{}: holds no sound", file.path());
-    let right = usize::from(sound.channels > 1);
-    let frames = sound.samples.chunks_exact(sound.channels).map(|frame| {
-        let [left, right] = [frame[0], frame[right]].map(|one| one.clamp(-MAX_SAMPLE, MAX_SAMPLE));
-        Frame::new(left, right)
-    });
+    Ok(clip(&held.bytes).map_err(|cause| file.damaged(cause))?)
+}
+
+pub fn clip(bytes: &[u8]) -> formats::Result<Clip> {
+    let sound = Sound::decode(bytes)?;
+    if sound.frames() == 0 {
+        return Err(formats::Error::new("data", "holds no sound"));
+    }
     Ok(Clip {
-        frames: frames.collect(),
+        frames: frames(&sound.samples, sound.channels).collect(),
         sample_rate: sound.sample_rate,
         stereo: sound.channels > 1,
         loop_start: sound.loop_start,
     })
 }
 
+/// The first two of some interleaved channels.
+pub fn frames(samples: &[f32], channels: usize) -> impl Iterator<Item = Frame> {
+    let right = usize::from(channels > 1);
+    samples.chunks_exact(channels).map(move |frame| {
+        let [left, right] = [frame[0], frame[right]].map(|one| one.clamp(-MAX_SAMPLE, MAX_SAMPLE));
+        Frame::new(left, right)
+    })
+}
+
+fn read_script(vfs: &Vfs, path: &str) -> Option<InHand> {
+    let held = InHand::read(&vfs.file(path)?);
+    held.map_err(|error| tracing::warn!("sound script {error}"))
+        .ok()
+}
+
+fn tell_errors<T>((loaded, errors): (T, Vec<formats::Error>)) -> T {
+    for error in errors {
+        tracing::warn!("sound script {error}");
+    }
+    loaded
+}
+
 /// Every sound script. The map's own come first, and so override the game's.
 pub fn scripts(vfs: &Vfs, map: Option<&str>) -> SoundScripts {
-    let map = map.and_then(|map| Path::new(map).file_stem());
-    let of_map = map.map(|map| format!("maps/{}_level_sounds.txt", map.display()));
-    let in_folder = vfs
-        .find(&format!("{SCRIPT_FOLDER}/*.txt"))
-        .files
-        .into_iter();
-    let in_folder = in_folder.map(|name| format!("{SCRIPT_FOLDER}/{name}"));
-    let (scripts, errors) = SoundScripts::load(of_map, in_folder, |path| {
-        let held = InHand::read(&vfs.file(path)?);
-        held.map_err(|error| tracing::warn!("sound script {error}"))
-            .ok()
-    });
-    errors
+    let in_folder = vfs.find(&format!("{SCRIPT_FOLDER}/*.txt")).files;
+    let read = |path: &str| read_script(vfs, path);
+    let in_folder = in_folder
         .iter()
-        .for_each(|error| tracing::warn!("sound script {error}"));
-    scripts
+        .map(|name| format!("{SCRIPT_FOLDER}/{name}"));
+    let of_map = map
+        .and_then(stem)
+        .map(|map| format!("maps/{map}_level_sounds.txt"));
+    tell_errors(SoundScripts::load(of_map, in_folder, read))
+}
+
+pub fn soundscapes(vfs: &Vfs, map: Option<&str>) -> Soundscapes {
+    tell_errors(Soundscapes::load(map.and_then(stem), |path| {
+        read_script(vfs, path)
+    }))
+}
+
+fn stem(map: &str) -> Option<&str> {
+    Path::new(map).file_stem()?.to_str()
 }

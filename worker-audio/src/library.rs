@@ -3,17 +3,19 @@
 use std::collections::HashSet;
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use anyhow::{Result, anyhow};
-use formats::sound::{SoundScript, SoundScripts};
+use anyhow::{Context, Result, anyhow};
+use formats::sound::{SoundScript, SoundScripts, Soundscapes, Stream};
+use runtime::Breadcrumb;
 use shm_protocol::status::Activity;
 use tier::mounts::MountTable;
-use vfs::{File, Vfs};
+use vfs::{Bytes, File, Vfs};
 
 use crate::cache::Cache;
 use crate::content::{self, Clip};
+use crate::track::{Reader, Recording};
 
 const CACHE_BYTES: usize = 512 << 20;
-/// A file larger than this goes to the decoder's thread.
+/// A file larger than this is streamed, or if it is a WAV goes to the decoder's thread.
 pub const LARGE_FILE: u64 = 256 << 10;
 const MAX_QUEUED: usize = 64;
 /// Past this many, further bad sounds are neither remembered nor logged.
@@ -21,15 +23,20 @@ const MAX_BAD: usize = 4096;
 
 pub enum Lookup {
     Ready(Clip),
+    Streamed(Recording, Reader),
     /// [`Library::collect`] will have it later.
     Decoding,
     Unplayable,
 }
 
 pub struct Library {
+    /// Whether the decoder's thread is left idle, so that nothing depends on its timing.
+    pub decodes_at_once: bool,
     vfs: Vfs,
     map: Option<String>,
     scripts: SoundScripts,
+    /// Read when they are first needed.
+    soundscapes: Option<Soundscapes>,
     cache: Cache,
     /// Paths that are missing or damaged, and have been logged.
     bad: HashSet<String>,
@@ -67,6 +74,8 @@ impl Library {
     pub fn new(vfs: Vfs) -> Result<Self> {
         let _loading = runtime::busy(Activity::Loading);
         Ok(Self {
+            decodes_at_once: false,
+            soundscapes: None,
             scripts: content::scripts(&vfs, None),
             vfs,
             map: None,
@@ -88,6 +97,7 @@ impl Library {
         }
         self.scripts = content::scripts(&self.vfs, map.as_deref());
         self.map = map;
+        self.soundscapes = None;
         self.cache = Cache::new(CACHE_BYTES);
         self.bad.clear();
         self.decoder = Decoder::start()?;
@@ -100,6 +110,7 @@ impl Library {
         let scripts = |vfs: &Vfs| ["scripts/sounds/*.txt", "maps/*.txt"].map(|it| vfs.find(it));
         let before = scripts(&self.vfs);
         self.vfs.remount(mounts);
+        self.soundscapes = None;
         self.bad.retain(|path| !self.vfs.exists(path));
         if scripts(&self.vfs) != before {
             self.scripts = content::scripts(&self.vfs, self.map.as_deref());
@@ -108,6 +119,18 @@ impl Library {
 
     pub fn script(&self, name: &str) -> Option<&SoundScript> {
         self.scripts.get(name)
+    }
+
+    pub fn soundscapes(&mut self) -> &Soundscapes {
+        self.soundscapes.get_or_insert_with(|| {
+            let _loading = runtime::busy(Activity::Loading);
+            content::soundscapes(&self.vfs, self.map.as_deref())
+        })
+    }
+
+    /// A file, which is blamed for a death while the breadcrumb lives.
+    pub fn read(&self, path: &str) -> Result<(Bytes, Breadcrumb)> {
+        runtime::read_in_hand(&self.vfs.file(path).context("there is no such file")?)
     }
 
     pub fn is_decoding(&self) -> bool {
@@ -125,7 +148,13 @@ impl Library {
             return Lookup::Decoding;
         }
         let decoded = match self.vfs.file(path) {
-            Some(file) if file.size() > LARGE_FILE => return self.queue(path, file),
+            Some(file) if file.size() > LARGE_FILE && is_compressed(&file) => match stream(&file) {
+                Ok(found) => return found,
+                Err(error) => Err(error),
+            },
+            Some(file) if file.size() > LARGE_FILE && !self.decodes_at_once => {
+                return self.queue(path, file);
+            }
             Some(file) => {
                 let _loading = runtime::busy(Activity::Loading);
                 content::decode(&file)
@@ -164,4 +193,17 @@ impl Library {
         }
         None
     }
+}
+
+fn is_compressed(file: &File) -> bool {
+    file.read().is_ok_and(|bytes| Stream::takes(&bytes))
+}
+
+fn stream(file: &File) -> Result<Lookup> {
+    let (bytes, _blame) = runtime::read_in_hand(file)?;
+    let reader = Stream::of_file(bytes.clone()).map_err(|cause| file.damaged(cause))?;
+    Ok(Lookup::Streamed(
+        Recording::Compressed(bytes),
+        Reader::Stream(reader),
+    ))
 }

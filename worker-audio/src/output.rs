@@ -1,29 +1,22 @@
-//! Takes mixed blocks from kira: for the sound device, or at the clock's pace without one.
+//! Takes mixed blocks from kira.
 
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use kira::backend::{Backend, Renderer};
 use kira::track::MainTrackBuilder;
 use kira::{AudioManager, AudioManagerSettings};
 use runtime::FrameMeter;
-use sdl3::audio::{AudioCallback, AudioFormat, AudioSpec, AudioStream, AudioStreamWithCallback};
 use shm_protocol::status::Counter;
-use tier::clock::Clock;
 
 use crate::mixer::MAX_VOICES;
 
 /// The rate of nearly all of Source's sounds.
 pub const SAMPLE_RATE: u32 = 44_100;
 pub const BLOCK_FRAMES: usize = 441;
-const BLOCK_TIME: Duration = Duration::from_millis(10);
 /// A sample below this rounds to zero in 16 bits.
 const AUDIBLE: f32 = 1.0 / 65_536.0;
-/// Time lost beyond this, as in a suspend, is not made up for.
-const MAX_LAG: Duration = Duration::from_millis(250);
-const START_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub type Engine = AudioManager<Handover>;
 /// Left and right, interleaved.
@@ -81,73 +74,8 @@ impl Blocks {
         block
     }
 
-    fn have_started(&self) -> bool {
+    #[cfg(feature = "device")]
+    pub fn have_started(&self) -> bool {
         self.0.lock().is_ok_and(|shared| shared.1.is_some())
-    }
-}
-
-impl AudioCallback<f32> for Blocks {
-    fn callback(&mut self, stream: &mut AudioStream, samples: i32) {
-        for _ in 0..usize::try_from(samples)
-            .unwrap_or(0)
-            .div_ceil(BLOCK_FRAMES * 2)
-        {
-            // SDL plays silence in place of a block that it could not take.
-            let _ = stream.put_data_f32(&self.mix());
-        }
-    }
-}
-
-/// Keeps the device open.
-pub struct Output {
-    _device: Option<AudioStreamWithCallback<Blocks>>,
-}
-
-impl Output {
-    /// Connects to the sound server, so it must come before the system calls are filtered.
-    pub fn open(blocks: Blocks, headless: bool, clock: Clock) -> Result<Self> {
-        let device = (!headless).then(|| open_device(blocks.clone())).transpose();
-        let device = device.unwrap_or_else(|error| {
-            tracing::warn!("no sound device ({error}); the game will be silent");
-            None
-        });
-        if device.is_none() {
-            let pacer = std::thread::Builder::new().name("audio clock".into());
-            pacer.spawn(move || keep_pace(&blocks, &clock))?;
-        }
-        Ok(Self { _device: device })
-    }
-}
-
-fn open_device(blocks: Blocks) -> Result<AudioStreamWithCallback<Blocks>> {
-    sdl3::hint::set("SDL_NO_SIGNAL_HANDLERS", "1");
-    sdl3::hint::set("SDL_APP_NAME", "Source RS");
-    let audio = sdl3::init()?.audio()?;
-    let format = AudioSpec {
-        freq: Some(SAMPLE_RATE.cast_signed()),
-        channels: Some(2),
-        format: Some(AudioFormat::f32_sys()),
-    };
-    let stream = audio.open_playback_stream(&format, blocks.clone())?;
-    stream.resume()?;
-    // SDL's thread first raises its own priority, which the filter would refuse.
-    let opened = Instant::now();
-    while !blocks.have_started() && opened.elapsed() < START_TIMEOUT {
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    tracing::info!("sound through {}", audio.current_audio_driver());
-    Ok(stream)
-}
-
-fn keep_pace(blocks: &Blocks, clock: &Clock) {
-    let mut due = clock.now();
-    loop {
-        let now = clock.now();
-        if now < due {
-            std::thread::sleep(due - now);
-            continue;
-        }
-        blocks.mix();
-        due = due.max(now.saturating_sub(MAX_LAG)) + BLOCK_TIME;
     }
 }

@@ -4,6 +4,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 
 use formats::sound::Prefixes;
 use glam::{EulerRot, Mat2, Quat, Vec2, Vec3};
+use shm_protocol::sound::ChannelSettings;
 
 /// A sound of this level is at full scale at this distance: `snd_refdb` and `snd_refdist`.
 const REFERENCE_LEVEL: f32 = 60.0;
@@ -20,7 +21,7 @@ const FAR: f32 = 1320.0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Listener {
-    origin: Vec3,
+    pub origin: Vec3,
     right: Vec3,
 }
 
@@ -74,6 +75,39 @@ impl Placement {
             _ => return Mat2::IDENTITY * gain,
         };
         Mat2::from_cols(ears * (1.0 - right_share), ears * right_share) * gain
+    }
+}
+
+/// The same for a script's channel: at full volume up to its near distance, then half as loud at
+/// each doubling of that, and silent from its far one.
+pub fn channel_gains(settings: &ChannelSettings, listener: &Listener) -> Mat2 {
+    let gains = match settings.origin {
+        None => Mat2::from_diagonal(
+            (Vec2::new(-settings.pan, settings.pan) + 1.0)
+                .min(Vec2::ONE)
+                .max(Vec2::ZERO),
+        ),
+        Some(origin) => {
+            let (offset, [near, far]) = (origin - listener.origin, settings.fade);
+            let distance = offset.length();
+            let edge = ((far - distance) / (far - near).max(1.0) * 4.0).clamp(0.0, 1.0);
+            let gain = (near / distance).clamp(0.0, 1.0) * edge * cone(settings, -offset);
+            let ears = pan(listener.right.dot(offset) / distance.max(HEAD_RADIUS));
+            Mat2::from_cols(ears, ears) * (gain / 2.0)
+        }
+    } * settings.volume.clamp(0.0, 10.0);
+    if gains.is_finite() { gains } else { Mat2::ZERO }
+}
+
+fn cone(settings: &ChannelSettings, to_listener: Vec3) -> f32 {
+    let [inner, outer, outside] = settings.cone;
+    match (settings.facing.try_normalize(), to_listener.try_normalize()) {
+        (Some(facing), Some(way)) => {
+            let width = 2.0 * facing.angle_between(way).to_degrees();
+            let part = ((width - inner) / (outer - inner).max(1.0)).clamp(0.0, 1.0);
+            1.0 - part * (1.0 - outside.clamp(0.0, 1.0))
+        }
+        _ => 1.0,
     }
 }
 

@@ -1,5 +1,7 @@
 //! The whole mixer, offline: messages in, samples out.
 
+mod streams;
+
 use std::path::Path;
 
 use formats::sound::Sound as Decoded;
@@ -49,7 +51,7 @@ impl Rig {
     }
 
     fn finish_decoding(&mut self) {
-        while self.mixer.is_decoding() {
+        while self.mixer.library.is_decoding() {
             std::thread::yield_now();
             self.mixer.update([]).unwrap();
         }

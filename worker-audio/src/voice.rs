@@ -1,5 +1,6 @@
 //! One sound that is playing. kira resamples, loops and fades it; its gains place it.
 
+use formats::sound::Prefixes;
 use glam::{Mat2, Vec2};
 use kira::command::{CommandReader, CommandWriter, command_writer_and_reader};
 use kira::info::Info;
@@ -11,10 +12,16 @@ use shm_protocol::sound::Emitter;
 use crate::content::Clip;
 use crate::output::Engine;
 use crate::space::{Listener, Placement};
+use crate::track::{Reader, Recording, Track};
+
+/// How long a soundscape takes to give way to the next.
+const FADE_SECONDS: f32 = 3.0;
 
 /// A sound to play, with its script's choices made and every number in range.
 #[derive(Debug, Clone)]
 pub struct Cue {
+    /// The file or the script, as the game realm named it.
+    pub name: String,
     pub path: String,
     /// As the game realm gave it, and will name it to stop it.
     pub emitter: Emitter,
@@ -23,9 +30,20 @@ pub struct Cue {
     pub placement: Placement,
     /// 1 is the recorded pitch.
     pub rate: f32,
+    /// Whether the realm asked for a loop, or the file has turned out to be one.
     pub looping: bool,
+    pub stereo: bool,
     /// It began before this mixer did, and is over unless it loops.
     pub resumed: bool,
+    /// For a soundscape's loop.
+    pub fade: Option<Fade>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Fade {
+    /// Of its volume.
+    pub part: f32,
+    pub is_rising: bool,
 }
 
 impl Cue {
@@ -34,73 +52,140 @@ impl Cue {
             && [self.emitter.channel, self.channel].contains(&emitter.channel)
     }
 
-    /// Its claim to a voice: its loudness, and more for a loop, which nothing will start again.
-    pub fn worth(&self, clip: &Clip, listener: &Listener) -> f32 {
-        let gains = self.placement.gains(listener, clip.stereo);
-        let bonus = if self.loop_start(clip).is_some() {
-            0.25
-        } else {
-            0.0
-        };
-        (gains * Vec2::ONE).max_element() + bonus
+    /// By the name of its script or of its file.
+    pub fn is_named(&self, entity: u16, name: &str, path: &str) -> bool {
+        self.emitter.entity == entity && (self.name.eq_ignore_ascii_case(name) || self.path == path)
     }
 
-    fn loop_start(&self, clip: &Clip) -> Option<usize> {
-        clip.loop_start.or(self.looping.then_some(0))
+    /// Its claim to a voice: its loudness, and more for a loop, which starts over if it loses one.
+    pub fn worth(&self, listener: &Listener) -> f32 {
+        let loudness = (self.placement.gains(listener, self.stereo) * Vec2::ONE).max_element();
+        loudness
+            + if self.looping && loudness > 0.0 {
+                0.25
+            } else {
+                0.0
+            }
     }
+
+    fn gains(&self, listener: &Listener, music_volume: f32) -> Mat2 {
+        let is_music = self.placement.prefixes.contains(Prefixes::DRY)
+            || self.path.starts_with("sound/music/");
+        let part = self.fade.map_or(1.0, |fade| fade.part);
+        self.placement.gains(listener, self.stereo)
+            * part
+            * if is_music { music_volume } else { 1.0 }
+    }
+
+    pub fn advance(&mut self, seconds: f32) {
+        if let Some(Fade { part, is_rising }) = &mut self.fade {
+            let (goal, step) = (f32::from(*is_rising), seconds / FADE_SECONDS);
+            *part += (goal - *part).clamp(-step, step);
+        }
+    }
+
+    pub fn has_faded(&self) -> bool {
+        (self.fade).is_some_and(|fade| !fade.is_rising && fade.part <= 0.0)
+    }
+}
+
+pub enum Source {
+    Clip(Clip),
+    Stream(Recording, Reader),
+}
+
+enum Playback {
+    /// With the rate that it was last given.
+    Clip(StaticSoundHandle, CommandWriter<Mat2>, f32),
+    Stream(Box<Track>),
 }
 
 pub struct Voice {
     pub cue: Cue,
-    pub clip: Clip,
-    handle: StaticSoundHandle,
-    gains: CommandWriter<Mat2>,
+    playback: Playback,
 }
 
 impl Voice {
     /// `None` if kira has no room.
-    pub fn start(engine: &mut Engine, cue: Cue, clip: &Clip, listener: &Listener) -> Option<Self> {
-        let mut data = StaticSoundData {
-            sample_rate: clip.sample_rate,
-            frames: clip.frames.clone(),
-            settings: StaticSoundSettings::new().playback_rate(f64::from(cue.rate)),
-            slice: None,
+    pub fn start(
+        engine: &mut Engine,
+        cue: Cue,
+        source: Source,
+        listener: &Listener,
+        music_volume: f32,
+    ) -> Option<Self> {
+        let initial = cue.gains(listener, music_volume);
+        let playback = match source {
+            Source::Clip(clip) => {
+                let mut data = StaticSoundData {
+                    sample_rate: clip.sample_rate,
+                    frames: clip.frames,
+                    settings: StaticSoundSettings::new().playback_rate(f64::from(cue.rate)),
+                    slice: None,
+                };
+                if cue.looping {
+                    data =
+                        data.loop_region(PlaybackPosition::Samples(clip.loop_start.unwrap_or(0))..);
+                }
+                let (handle, gains) = engine.play(PlacedData(data, initial)).ok()?;
+                Playback::Clip(handle, gains, cue.rate)
+            }
+            Source::Stream(recording, reader) => {
+                let mut track = Track::start(engine, reader, 0, initial).ok()?;
+                (track.recording, track.is_looping) = (Some(recording), cue.looping);
+                Playback::Stream(Box::new(track))
+            }
         };
-        if let Some(start) = cue.loop_start(clip) {
-            data = data.loop_region(PlaybackPosition::Samples(start)..);
-        }
-        let initial = cue.placement.gains(listener, clip.stereo);
-        let (handle, gains) = engine.play(PlacedData(data, initial)).ok()?;
-        Some(Self {
-            cue,
-            clip: clip.clone(),
-            handle,
-            gains,
-        })
+        Some(Self { cue, playback })
     }
 
-    pub fn follow(&mut self, listener: &Listener) {
-        self.gains
-            .write(self.cue.placement.gains(listener, self.clip.stereo));
+    pub fn follow(&mut self, listener: &Listener, music_volume: f32) {
+        let (wanted, rate) = (self.cue.gains(listener, music_volume), self.cue.rate);
+        match &mut self.playback {
+            Playback::Clip(handle, gains, last_rate) => {
+                gains.write(wanted);
+                if std::mem::replace(last_rate, rate) != rate {
+                    handle.set_playback_rate(f64::from(rate), Tween::default());
+                }
+            }
+            Playback::Stream(track) => {
+                track.pump(|| true);
+                track
+                    .flow
+                    .steer(true, rate * track.reader.sample_rate() as f32, wanted);
+            }
+        }
     }
 
     pub fn has_ended(&self) -> bool {
-        self.handle.state() == PlaybackState::Stopped
+        match &self.playback {
+            Playback::Clip(handle, ..) => handle.state() == PlaybackState::Stopped,
+            Playback::Stream(track) => track.has_ended(),
+        }
+    }
+
+    /// Whether it needs the main thread as time passes.
+    pub fn is_busy(&self) -> bool {
+        let is_fading = (self.cue.fade).is_some_and(|it| it.part != f32::from(it.is_rising));
+        is_fading || matches!(self.playback, Playback::Stream(_))
     }
 }
 
 impl Drop for Voice {
     /// Fades over a few milliseconds, since a sudden stop clicks.
     fn drop(&mut self) {
-        self.handle.stop(Tween::default());
+        if let Playback::Clip(handle, ..) = &mut self.playback {
+            handle.stop(Tween::default());
+        }
     }
 }
 
-struct PlacedData(StaticSoundData, Mat2);
+/// A sound with its first gains.
+pub struct PlacedData<D>(pub D, pub Mat2);
 
-impl SoundData for PlacedData {
-    type Error = <StaticSoundData as SoundData>::Error;
-    type Handle = (StaticSoundHandle, CommandWriter<Mat2>);
+impl<D: SoundData> SoundData for PlacedData<D> {
+    type Error = D::Error;
+    type Handle = (D::Handle, CommandWriter<Mat2>);
 
     fn into_sound(self) -> Result<(Box<dyn Sound>, Self::Handle), Self::Error> {
         let Self(data, gains) = self;

@@ -1,4 +1,4 @@
-//! The fetch worker: it brings files from web servers into the staging folder.
+//! The fetch worker: it brings files into the staging folder, and makes scripts' web requests.
 //!
 //! | Module | Job |
 //! |---|---|
@@ -7,10 +7,12 @@
 //! | `web` | The HTTP client over those two, for any kind of request |
 //! | `transfer` | One URL into one file, resumed and retried |
 //! | `fastdl` | A server's file: its URLs, unpacking and checks |
+//! | `requests` | A script's request, with its answer streamed to the realm |
 
 mod addresses;
 mod fastdl;
 mod names;
+mod requests;
 #[cfg(test)]
 mod tests;
 mod transfer;
@@ -22,16 +24,21 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use runtime::{Event, Worker};
+use runtime::{Event, Peer, Worker};
 use shm_protocol::control::{Order, clip};
 use shm_protocol::download::{DownloadOrder, DownloadReport, FileId};
+use shm_protocol::link::Route;
+use shm_protocol::web::{FromFetch, ToFetch};
 
 use crate::downloads::report;
 use addresses::Reach;
 use names::Names;
+use requests::Requests;
 use transfer::{Failure, Gauge};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+/// How often the answers to scripts are looked for.
+const ANSWER_INTERVAL: Duration = Duration::from_millis(5);
 
 /// The fetch worker's main function.
 pub fn run() -> Result<()> {
@@ -47,6 +54,18 @@ pub fn run() -> Result<()> {
     let mut agent = None;
     let mut running: BTreeMap<FileId, Arc<Gauge>> = BTreeMap::new();
     let (finish, finished) = mpsc::channel();
+    let mut realm = Peer::<FromFetch, ToFetch>::new(Route::Fetch);
+    let (mut requests, mut last_progress) = (Requests::new(), Duration::ZERO);
+    // For the internet alone, and for nearer addresses too.
+    let agents = [false, true].map(|may_be_local| {
+        web::agent(names.clone(), roots.clone(), move |ip| {
+            match Reach::of(ip) {
+                Reach::Internet => true,
+                Reach::Private | Reach::Loopback => may_be_local,
+                Reach::LinkLocal | Reach::Nowhere => false,
+            }
+        })
+    });
     loop {
         while let Some(event) = worker.next_event()? {
             match event {
@@ -70,17 +89,39 @@ pub fn run() -> Result<()> {
                 Event::Order(Order::Download(DownloadOrder::Abandon(id))) => {
                     (running.get(&id).iter()).for_each(|it| it.is_abandoned.store(true, Relaxed));
                 }
+                Event::Attach(link) => {
+                    realm.attach(link)?;
+                    requests = Requests::new();
+                }
                 // What is staged stays, to be resumed.
                 Event::Order(Order::Quit) => return Ok(()),
                 _ => {}
             }
         }
         finished.try_iter().for_each(|id| drop(running.remove(&id)));
-        running
-            .iter()
-            .for_each(|(id, gauge)| tell_progress(*id, gauge));
+        if worker.clock.now() >= last_progress + PROGRESS_INTERVAL {
+            last_progress = worker.clock.now();
+            (running.iter()).for_each(|(id, gauge)| tell_progress(*id, gauge));
+        }
+        let convars = &worker.setup.convars;
+        let agent = &agents[usize::from(convars.is_on("lua_http_local"))];
+        for order in realm.receive() {
+            requests.obey(order, || convars.is_on("lua_http").then(|| agent.clone()));
+        }
+        while realm.backlog() == 0
+            && let Some(answer) = requests.next_answer()
+        {
+            realm.send(&answer);
+        }
+        realm.flush();
         runtime::beat();
-        worker.wait(&[], PROGRESS_INTERVAL);
+        let is_busy = requests.is_busy() || realm.backlog() > 0;
+        let pause = if is_busy {
+            ANSWER_INTERVAL
+        } else {
+            PROGRESS_INTERVAL
+        };
+        worker.wait(&[realm.doorbell()], pause);
     }
 }
 

@@ -75,7 +75,7 @@ pub const BUILT_IN: &[Declaration] = &[
     number("mat_debug_view", "0", 0.0, 2.0, "1 shows the light without textures, and 2 how often each pixel is drawn"),
     text("mat_only", "", "Draw only the materials whose names have this text"),
     number("volume", "1", 0.0, 1.0, "Loudness of all sound").saved(),
-    number("snd_musicvolume", "1", 0.0, 1.0, "Loudness of music and of scripts' streams").saved(),
+    number("snd_musicvolume", "1", 0.0, 1.0, "Loudness of music").saved(),
     switch("voice_enable", "1", "Hear other players, and let +voicerecord open the microphone").saved(),
     number("voice_scale", "1", 0.0, 1.0, "Loudness of other players' voices").saved().or(Allowed::GAME_REALM),
     switch("voice_loopback", "0", "Have the server send your own voice back to you").userinfo(),
