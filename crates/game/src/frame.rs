@@ -52,9 +52,11 @@ impl Game {
 
     /// What does not depend on the camera.
     fn think(&mut self, scripts: &mut impl Scripts) {
+        self.spread_news();
         self.show_entities();
 
         self.run_scripts(scripts);
+        self.spread_news();
     }
 
     /// The camera, and what depends on it.
@@ -62,6 +64,8 @@ impl Game {
         self.move_view();
 
         self.show_effects();
+
+        self.present_entities();
 
         self.draw_position();
         self.draw_playback();
@@ -141,7 +145,7 @@ impl Game {
     fn show_entities(&mut self) {
         if let Some(level) = &mut self.level {
             let delay = f64::from(self.convars.number("cl_interp"));
-            (level.entities).show(level.timeline.time() - delay, &mut self.scene);
+            level.entities.advance(level.timeline.time() - delay);
         }
     }
 

@@ -11,7 +11,7 @@ mod commands;
 mod controls;
 mod desktop;
 mod effects;
-mod entities;
+pub mod entities;
 mod environment;
 mod frame;
 mod game;

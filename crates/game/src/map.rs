@@ -8,7 +8,7 @@ use shm_protocol::effects::Effect;
 use vfs::Vfs;
 
 use crate::effects::placed;
-use crate::entities::Props;
+use crate::entities::Values;
 use crate::offline;
 
 /// A spawn point with walls this near on every side is in a cell.
@@ -31,7 +31,7 @@ pub struct Map {
     pub(crate) lacking: Vec<String>,
     pub(crate) spawn: SpawnPoint,
     /// The entities to show offline, with their models.
-    pub(crate) scenery: Vec<(String, Props)>,
+    pub(crate) scenery: Vec<(String, Values)>,
     pub(crate) effects: Vec<Effect>,
 }
 

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use rustc_hash::FxHashMap;
 use shm_protocol::feed::{Class, EntityChange, Event, NamedVariable, StringEntry, Value, Variable};
 
+use crate::entities::News;
 use crate::{Cue, EntityHandle, Game, Scripts};
 
 const TABLE_LIMIT: usize = 32;
@@ -168,6 +169,18 @@ impl Game {
     /// `None` outside a level. Offline it is empty.
     pub fn networked(&self) -> Option<&Networked> {
         Some(&self.level.as_ref()?.networked)
+    }
+
+    pub(crate) fn forget_variables(&mut self, news: &[(EntityHandle, News)]) {
+        let Some(level) = &mut self.level else {
+            return;
+        };
+        let nw = &mut level.networked.nw;
+        for &(handle, _) in news.iter().filter(|it| it.1 == News::Deleted) {
+            if nw.get(&handle.index()).is_some_and(|it| it.0 == handle) {
+                nw.remove(&handle.index());
+            }
+        }
     }
 
     /// Hands scripts the events that have come, once they run.

@@ -4,7 +4,7 @@ use collision::movement::PlayerState;
 use formats::bsp;
 use shm_protocol::feed::{self, PlayerInfo};
 
-use crate::entities::{ENTITY_LIMIT, Entity, EntityHandle, Kind, Look, Props, sane};
+use crate::entities::{ENTITY_LIMIT, EntityHandle, Kind, Values, props};
 use crate::level::{DEFAULT_TICK_INTERVAL, Level};
 use crate::{Game, Map};
 
@@ -32,13 +32,14 @@ impl Game {
 impl Level {
     /// Does what a server would: creates the world, the player and the scenery.
     pub(crate) fn populate(&mut self, map: &Map, player_name: &str) {
-        let player = Props {
-            health: HEALTH,
-            max_health: HEALTH,
-            ..Props::default()
-        };
-        self.create(0, Kind::Thing, Props::default());
-        self.create(PLAYER, Kind::Player, player);
+        let player = Values::default()
+            .with(props::HEALTH, HEALTH)
+            .with(props::MAX_HEALTH, HEALTH)
+            .with(props::COLOR, u32::MAX)
+            .with_text(props::CLASS_NAME, "player");
+        let world = Values::default().with_text(props::CLASS_NAME, "worldspawn");
+        self.create(0, Kind::Thing, &world);
+        self.create(PLAYER, Kind::Player, &player);
         self.prediction.place(PlayerState::at(map.spawn.origin));
         let info = PlayerInfo {
             name: player_name.to_owned(),
@@ -53,39 +54,36 @@ impl Level {
             .clone()
             .map(|(index, (name, _))| (index, name.clone()));
         self.entities.name_models(names);
-        for (index, (_, props)) in scenery {
-            let mut props = props.clone();
-            props.look.model = index;
-            self.create(index, Kind::Thing, props);
+        for (index, (_, values)) in scenery {
+            let values = values.clone().with(props::MODEL, index.into());
+            self.create(index, Kind::Thing, &values);
         }
     }
 
-    fn create(&mut self, index: u16, kind: Kind, props: Props) {
-        let entity = Entity::new(EntityHandle::new(index, 0), kind, props);
-        self.entities.set(index.into(), Some(entity));
+    fn create(&mut self, index: u16, kind: Kind, values: &Values) {
+        (self.entities).create_at(EntityHandle::new(index, 0), kind, values);
     }
 }
 
 /// The entities of a map that can be seen when it starts, with their models.
-pub(crate) fn scenery<'a>(entities: impl Iterator<Item = bsp::Entity<'a>>) -> Vec<(String, Props)> {
+pub(crate) fn scenery<'a>(
+    entities: impl Iterator<Item = bsp::Entity<'a>>,
+) -> Vec<(String, Values)> {
     let visible = entities.filter(bsp::Entity::is_scenery);
-    let scenery = visible.filter_map(|entity| Some((entity.get("model")?.into(), props(&entity))));
-    scenery.take(ENTITY_LIMIT).collect()
+    let scenery = visible.filter_map(|entity| Some((entity.get("model")?.into(), values(&entity))));
+    scenery.take(ENTITY_LIMIT - 3).collect()
 }
 
-fn props(entity: &bsp::Entity<'_>) -> Props {
-    let integer = |key| entity.integer(key).unwrap_or(0);
-    Props {
-        origin: entity.origin().map(sane),
-        angles: entity.angles().map(sane),
-        look: Look {
-            render_mode: integer("rendermode") as u8,
-            color: entity.render_color(),
-            skin: integer("skin") as u16,
-            body: integer("body").max(integer("SetBodyGroup")) as u32,
-            scale: sane(entity.number("modelscale").unwrap_or(1.0)),
-            ..Look::default()
-        },
-        ..Props::default()
-    }
+fn values(entity: &bsp::Entity<'_>) -> Values {
+    let integer = |key| entity.integer(key).unwrap_or(0) as u32;
+    Values::default()
+        .with_text(props::CLASS_NAME, entity.class())
+        .with(props::ORIGIN, entity.origin())
+        .with(props::ANGLES, entity.angles())
+        .with(props::RENDER_MODE, integer("rendermode"))
+        .with(props::RENDER_FX, integer("renderfx"))
+        .with(props::COLOR, u32::from_le_bytes(entity.render_color()))
+        .with(props::SKIN, integer("skin"))
+        .with(props::BODY, integer("body").max(integer("SetBodyGroup")))
+        .with(props::SCALE, entity.number("modelscale").unwrap_or(1.0))
 }

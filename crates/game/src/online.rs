@@ -42,6 +42,7 @@ impl Game {
                     level.entities.name_models(names);
                 }
                 match name.as_str() {
+                    "networkstring" => level.entities.name_strings(file_names(&entries)),
                     "lightstyles" => self.scene.set_light_styles(&entries),
                     "soundprecache" => level.sounds.names.extend(file_names(&entries)),
                     _ => {}
@@ -49,7 +50,9 @@ impl Game {
                 level.networked.set_strings(name, entries);
             }
             (FromNet::Numbering(offset), Some(level)) => level.prediction.numbering = offset,
-            (FromNet::Snapshot(snapshot), _) => self.apply_snapshot(&snapshot, self.clock(now)),
+            (FromNet::Snapshot(snapshot), _) => {
+                self.apply_snapshot(&snapshot, self.clock(now), scripts)
+            }
             (FromNet::Event { event, .. }, _) => self.apply_event(event),
             (_, None) => {}
         }
@@ -60,7 +63,7 @@ impl Game {
             && level.about.id == about.id
         {
             // A keyframe of the level in progress: the scripts and the prediction carry on.
-            level.entities.clear();
+            level.entities.doubt();
             level.players.clear();
             level.networked.forget_state();
             return;
@@ -71,7 +74,7 @@ impl Game {
         }
     }
 
-    fn apply_snapshot(&mut self, snapshot: &Snapshot, now: Duration) {
+    fn apply_snapshot(&mut self, snapshot: &Snapshot, now: Duration, scripts: &mut impl Scripts) {
         let Some(level) = &mut self.level else {
             return;
         };
@@ -84,11 +87,7 @@ impl Game {
         level.timeline.observe(span.to, now);
 
         let before = level.entities.own().map(|own| own.props.teleports);
-        for change in &snapshot.changes {
-            level.entities.apply(change, span);
-            level.networked.follow(change);
-        }
-        self.scene.follow_environment(&level.entities);
+        self.change_entities(&snapshot.changes, span, scripts);
         self.take_own_state(snapshot.last_command, before);
     }
 

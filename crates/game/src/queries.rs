@@ -8,7 +8,6 @@ use shm_protocol::control::World;
 use shm_protocol::feed::{Level, PlayerInfo};
 use tier::keys::Key;
 
-use crate::controls::signed_angles;
 use crate::entities::Kind;
 use crate::{EntityHandle, Game};
 
@@ -89,9 +88,9 @@ impl Game {
         let (props, pose) = (&entity.props, entity.pose());
         let mut state = EntityState {
             origin: pose.origin,
-            angles: pose.angles(),
+            angles: entity.angles(),
             eyes: pose.origin,
-            eye_angles: signed_angles(props.player.eye_angles),
+            eye_angles: entity.eye_angles(),
             velocity: props.velocity,
             health: props.health,
             max_health: props.max_health,
@@ -121,7 +120,7 @@ impl Game {
         Some(World {
             map: self.map_name().to_owned(),
             players: level.players.len() as u32,
-            entities: level.entities.iter().count() as u32,
+            entities: level.entities.networked().count() as u32,
             position: level.prediction.player.origin,
             angles: self.controls.angles(),
             prediction_errors: level.prediction.errors,

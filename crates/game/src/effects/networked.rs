@@ -9,11 +9,8 @@ use shm_protocol::feed::Scalar;
 use super::{NO_DISSIPATION, ROPE_SHORTFALL, dynamic_light, flashlight, material_name};
 use crate::entities::{EFFECT_NO_DRAW, Entities, Entity, EntityHandle, bits, number, vector};
 
-/// How many parents are followed.
-const ANCESTOR_LIMIT: usize = 8;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Rope,
     Sprite,
     Beam,
@@ -36,7 +33,7 @@ impl Kind {
 
 /// The props of all those tables. Each kind uses some.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Props {
+pub struct Props {
     /// The entities that it is tied to: its ends, or its control points from number 1.
     anchors: Vec<EntityHandle>,
     offsets: [Vec3; 2],
@@ -102,18 +99,8 @@ impl Setter {
     }
 }
 
-/// Where an entity is in the world, which for a child depends on its parents.
-fn pose(entities: &Entities, entity: &Entity) -> (Vec3, Quat) {
-    let parent =
-        |child: &&Entity| entities.get(Some(child.props.parent).filter(|it| it.names_a_thing())?);
-    let line = std::iter::successors(Some(entity), parent).take(ANCESTOR_LIMIT);
-    line.map(Entity::pose)
-        .fold((Vec3::ZERO, Quat::IDENTITY), |(origin, rotation), outer| {
-            (
-                outer.origin + outer.rotation * origin,
-                (outer.rotation * rotation).normalize(),
-            )
-        })
+fn pose(entity: &Entity) -> (Vec3, Quat) {
+    (entity.pose().origin, entity.pose().rotation)
 }
 
 /// `system_name` looks an index up in `ParticleEffectNames`.
@@ -127,7 +114,7 @@ pub(super) fn effect<'a>(
     if entity.dormant || look.effects & EFFECT_NO_DRAW != 0 {
         return None;
     }
-    let own @ (origin, rotation) = pose(entities, entity);
+    let own @ (origin, rotation) = pose(entity);
     let anchor = |at: usize| {
         props
             .anchors
@@ -135,7 +122,7 @@ pub(super) fn effect<'a>(
             .copied()
             .filter(|it| it.names_a_thing())
     };
-    let anchored = |at| Some(pose(entities, entities.get(anchor(at)?)?));
+    let anchored = |at| Some(pose(entities.get(anchor(at)?)?));
     let material = |index| entities.material(index);
     let [red, green, blue, _] = look.color;
     Some(match kind {

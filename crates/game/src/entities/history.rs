@@ -10,7 +10,7 @@ const SAMPLE_LIMIT: usize = 128;
 const TELEPORT_SPEED: f32 = 8000.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Pose {
+pub struct Pose {
     pub origin: Vec3,
     pub rotation: Quat,
 }
@@ -26,11 +26,43 @@ impl Pose {
         let (yaw, pitch, roll) = self.rotation.to_euler(EulerRot::ZYX);
         Vec3::new(pitch, yaw, roll).map(f32::to_degrees)
     }
+
+    pub fn inverse(&self) -> Self {
+        let rotation = self.rotation.conjugate();
+        let origin = rotation * -self.origin;
+        Self { origin, rotation }
+    }
+
+    /// Takes a point out of this pose's space.
+    pub fn point(&self, local: Vec3) -> Vec3 {
+        self.origin + self.rotation * local
+    }
+
+    /// With whatever is not finite, or absurdly far, left out.
+    pub(super) fn sane(self) -> Self {
+        let rotation = glam::Vec4::from(self.rotation).try_normalize();
+        Self {
+            origin: self.origin.map(super::sane),
+            rotation: rotation.map_or(Quat::IDENTITY, Quat::from_vec4),
+        }
+    }
+}
+
+/// `outer * inner`, where `inner` is in the space of `outer`.
+impl std::ops::Mul for Pose {
+    type Output = Self;
+
+    fn mul(self, inner: Self) -> Self {
+        Self {
+            origin: self.point(inner.origin),
+            rotation: self.rotation.mul_quat(inner.rotation).normalize(),
+        }
+    }
 }
 
 /// The server times of a snapshot and of the one before it.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Span {
+pub struct Span {
     pub from: f64,
     pub to: f64,
 }
@@ -54,6 +86,15 @@ impl History {
     pub fn at_rest(pose: Pose) -> Self {
         let samples = VecDeque::new();
         Self { pose, samples }
+    }
+
+    /// Where it will come to rest.
+    pub fn newest(&self) -> Pose {
+        self.samples.back().map_or(self.pose, |last| last.pose)
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        self.samples.is_empty()
     }
 
     /// Notes that the entity got to `pose` during `span`.

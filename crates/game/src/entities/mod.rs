@@ -1,241 +1,165 @@
-//! The entities of a level: what the server said of them, and where they are shown.
+//! The entities of a level: what the server said of them, the client's own, and where they are shown.
 
+mod class;
+mod class_names;
+mod entity;
+mod followers;
+mod handle;
 mod history;
-mod props;
+mod look;
+mod names;
+mod placement;
+pub mod props;
+mod values;
+mod writing;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use glam::Vec3;
-use rustc_hash::FxHashMap;
 use shm_protocol::feed::{self, EntityChange};
-use shm_protocol::observation::Cull;
-use shm_protocol::scene::Instance;
 
-use crate::Scene;
-use crate::effects::{material_name, networked};
-pub(crate) use history::{History, Pose, Span};
-use props::{Audience, Class};
-pub(crate) use props::{Kind, Look, Props, bits, number, sane, vector};
+use crate::effects::networked;
+use class::Audience;
+pub use class::{Class, Kind};
+pub use entity::Entity;
+pub use followers::News;
+use handle::Indices;
+pub use handle::{ENTITY_LIMIT, EntityHandle, PerEntity, SLOT_LIMIT};
+pub(crate) use history::History;
+pub use history::{Pose, Span};
+pub use placement::Mount;
+pub use props::{Look, NO_DRAW as EFFECT_NO_DRAW, Props};
+pub use values::{Key, Prop, PropType, Text, Values, bits, number, sane, vector};
 
-const INDEX_BITS: u32 = 13;
-const SERIAL_BITS: u32 = 10;
-pub(crate) const ENTITY_LIMIT: usize = 1 << INDEX_BITS;
-
-pub(crate) const EFFECT_NO_DRAW: u32 = 1 << 5;
-const RENDER_NORMAL: u8 = 0;
-const RENDER_NONE: u8 = 10;
-
-/// Names one entity and never a later one at its index: the index, with a serial number above it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct EntityHandle(pub u32);
-
-impl EntityHandle {
-    pub fn new(index: u16, serial: u16) -> Self {
-        Self(u32::from(index) | (u32::from(serial) % (1 << SERIAL_BITS)) << INDEX_BITS)
-    }
-
-    pub fn index(self) -> usize {
-        self.0 as usize % ENTITY_LIMIT
-    }
-
-    /// Whether it is neither the world's nor the handle of nothing, which is all ones.
-    pub(crate) fn names_a_thing(self) -> bool {
-        (1..ENTITY_LIMIT - 1).contains(&self.index())
-    }
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct Entity {
-    pub handle: EntityHandle,
-    pub kind: Kind,
-    pub props: Props,
-    /// Out of the server's view, and no longer updated.
-    pub dormant: bool,
-    class: u16,
-    history: History,
-}
-
-impl Entity {
-    pub fn new(handle: EntityHandle, kind: Kind, props: Props) -> Self {
-        Self {
-            history: History::at_rest(networked_pose(kind, &props)),
-            handle,
-            kind,
-            props,
-            dormant: false,
-            class: 0,
-        }
-    }
-
-    /// Where it is shown.
-    pub fn pose(&self) -> Pose {
-        self.history.pose
-    }
-
-    /// Why it is not drawn, if it is not meant to be.
-    fn cull(&self, models: &FxHashMap<u16, String>, own_index: usize) -> Option<Cull> {
-        let look = &self.props.look;
-        let is_mesh = |name: &String| {
-            let extension = name.rsplit('.').next().unwrap_or_default();
-            extension.eq_ignore_ascii_case("mdl") || name.starts_with('*')
-        };
-        let is_hidden = look.effects & EFFECT_NO_DRAW != 0 || look.render_mode == RENDER_NONE;
-        let reasons = [
-            (self.handle.index() == 0, Cull::World),
-            (self.handle.index() == own_index, Cull::OwnPlayer),
-            (self.dormant, Cull::Dormant),
-            (is_hidden, Cull::Hidden),
-            (self.props.parent.names_a_thing(), Cull::Parented),
-            (look.model == 0, Cull::NoModel),
-            (!models.get(&look.model).is_none_or(is_mesh), Cull::NotAMesh),
-        ];
-        (reasons.into_iter()).find_map(|(applies, reason)| applies.then_some(reason))
-    }
-
-    fn instance(&self, models: &FxHashMap<u16, String>, scene: &mut Scene) -> Option<Instance> {
-        let (look, pose) = (&self.props.look, self.pose());
-        let name = models.get(&look.model)?;
-        let mut color = look.color;
-        if look.render_mode == RENDER_NORMAL {
-            color[3] = u8::MAX;
-        }
-        Some(Instance {
-            origin: pose.origin,
-            rotation: pose.rotation,
-            // Brush entities have no scale.
-            scale: if look.scale > 0.0 { look.scale } else { 1.0 },
-            color,
-            skin: look.skin,
-            body: look.body,
-            player_color: self.props.player.color,
-            ..Instance::new(scene.model(name)?)
-        })
-    }
-}
-
-fn networked_pose(kind: Kind, props: &Props) -> Pose {
-    let angles = match kind {
-        Kind::Player => Vec3::Y * props.player.eye_angles.y,
-        Kind::Thing | Kind::Effect(_) => props.angles,
-    };
-    Pose::new(props.origin, angles)
-}
-
-#[derive(Debug)]
-pub(crate) struct Entities {
-    slots: Vec<Option<Entity>>,
-    classes: Vec<Class>,
-    /// `modelprecache`.
-    models: FxHashMap<u16, String>,
-    /// The same as materials, which sprites, beams and ropes have for models.
-    materials: FxHashMap<u16, Arc<str>>,
+#[derive(Debug, Default)]
+pub struct Entities {
+    /// The server's, by index.
+    networked: Vec<Option<Entity>>,
+    /// The client's own, from [`ENTITY_LIMIT`] on.
+    client: Vec<Option<Entity>>,
+    classes: Vec<Arc<Class>>,
+    names: names::Names,
+    writes: writing::Writes,
     own_index: usize,
     /// The entity that the camera is inside; the world's index if there is none.
     camera_index: usize,
-    /// Those whose instance may be out of date. No other is visited in a frame.
-    awake: BTreeSet<usize>,
+    /// Those that are between two places, and those whose instance may be out of date. No other is
+    /// visited in a frame.
+    gliding: Indices,
+    awake: Indices,
+    family: placement::Family,
     effects: BTreeMap<usize, networked::Kind>,
+    scripted: BTreeSet<usize>,
+    news: Vec<(EntityHandle, News)>,
+    /// That of the last [`Self::advance`].
+    time: f64,
+    has_doubts: bool,
 }
 
 impl Entities {
     pub fn new(own_index: usize) -> Self {
         Self {
-            slots: Vec::new(),
-            classes: Vec::new(),
-            models: FxHashMap::default(),
-            materials: FxHashMap::default(),
             own_index,
             camera_index: own_index,
-            awake: BTreeSet::new(),
-            effects: BTreeMap::new(),
+            ..Self::default()
         }
-    }
-
-    /// Forgets all that the server has said.
-    pub fn clear(&mut self) {
-        let awake = (0..self.slots.len()).chain(self.awake.iter().copied());
-        *self = Self {
-            awake: awake.collect(),
-            ..Self::new(self.own_index)
-        };
     }
 
     pub fn set_classes(&mut self, classes: &[feed::Class], is_stock: bool) {
-        let resolve = |class| Class::resolve(class, is_stock);
+        let resolve = |class| Arc::new(Class::resolve(class, is_stock));
         self.classes = classes.iter().map(resolve).collect();
     }
 
-    /// Whether this client's player is drawn, as for a camera that has left them.
-    pub fn show_own(&mut self, is_shown: bool) {
-        let index = if is_shown { 0 } else { self.own_index };
-        if std::mem::replace(&mut self.camera_index, index) != index {
-            self.awake.insert(self.own_index);
-        }
-    }
-
-    pub fn holds_camera(&self, entity: &Entity) -> bool {
-        entity.handle.index() == self.camera_index
-    }
-
-    pub fn name_models(&mut self, names: impl Iterator<Item = (u16, String)>) {
-        for (index, name) in names {
-            self.materials.insert(index, material_name(&name));
-            self.models.insert(index, name);
-        }
-        self.awake.extend(0..self.slots.len());
+    /// The class of a temporary entity, and its props by name.
+    pub fn values(&self, class: u16, props: &feed::Props) -> Option<(&Class, Values)> {
+        let class = self.classes.get(usize::from(class))?;
+        Some((class, class.read(props)))
     }
 
     pub fn at(&self, index: usize) -> Option<&Entity> {
-        self.slots.get(index)?.as_ref()
+        match index.checked_sub(ENTITY_LIMIT) {
+            None => self.networked.get(index)?.as_ref(),
+            Some(index) => self.client.get(index)?.as_ref(),
+        }
+    }
+
+    fn at_mut(&mut self, index: usize) -> Option<&mut Entity> {
+        match index.checked_sub(ENTITY_LIMIT) {
+            None => self.networked.get_mut(index)?.as_mut(),
+            Some(index) => self.client.get_mut(index)?.as_mut(),
+        }
     }
 
     pub fn get(&self, handle: EntityHandle) -> Option<&Entity> {
         self.at(handle.index()).filter(|at| at.handle == handle)
     }
 
+    fn get_mut(&mut self, handle: EntityHandle) -> Option<&mut Entity> {
+        self.at_mut(handle.index()).filter(|at| at.handle == handle)
+    }
+
+    /// Never the world, which is what a handle that was never set names.
+    pub fn thing(&self, handle: EntityHandle) -> Option<&Entity> {
+        self.get(handle).filter(|_| handle.names_a_thing())
+    }
+
     /// This client's player.
     pub fn own(&self) -> Option<&Entity> {
-        self.at(self.own_index)
+        self.networked.get(self.own_index)?.as_ref()
     }
 
+    /// In order of index: the server's, then the client's own.
     pub fn iter(&self) -> impl Iterator<Item = &Entity> {
-        self.slots.iter().flatten()
+        self.networked.iter().chain(&self.client).flatten()
     }
 
-    pub fn culled(&self) -> impl Iterator<Item = (u16, Cull)> {
-        self.iter().filter_map(|entity| {
-            let reason = entity.cull(&self.models, self.camera_index)?;
-            Some((entity.handle.index() as u16, reason))
-        })
+    pub fn networked(&self) -> impl Iterator<Item = &Entity> {
+        self.networked.iter().flatten()
     }
 
     pub fn effects(&self) -> impl Iterator<Item = (&Entity, networked::Kind)> {
         (self.effects.iter()).filter_map(|(&index, &kind)| Some((self.at(index)?, kind)))
     }
 
-    pub fn material(&self, index: u16) -> Option<Arc<str>> {
-        self.materials.get(&index).cloned()
+    /// For a keyframe. Those that it does not bring again are then [`Self::take_doubted`].
+    pub(crate) fn doubt(&mut self) {
+        self.has_doubts = true;
+        (self.networked.iter_mut().flatten()).for_each(|it| it.is_in_doubt = true);
     }
 
-    /// Replaces whatever is at an index.
-    pub fn set(&mut self, index: usize, entity: Option<Entity>) {
-        if index >= ENTITY_LIMIT {
-            return;
+    fn take_doubted(&mut self) -> Vec<EntityHandle> {
+        if !std::mem::take(&mut self.has_doubts) {
+            return Vec::new();
         }
-        if self.slots.len() <= index {
-            self.slots.resize(index + 1, None);
+        let doubted = self.networked().filter(|it| it.is_in_doubt);
+        doubted.map(|it| it.handle).collect()
+    }
+
+    /// The entity that a change puts an end to.
+    pub(crate) fn ended_by(&self, change: &EntityChange) -> Option<EntityHandle> {
+        let at = |index| self.networked.get(usize::from(index))?.as_ref();
+        match *change {
+            EntityChange::Delete { index } => at(index),
+            EntityChange::Enter {
+                index,
+                class,
+                serial,
+                ..
+            } => at(index).filter(|old| {
+                let class = self.classes.get(usize::from(class));
+                old.handle != EntityHandle::new(index, serial)
+                    || class.is_none_or(|it| it.name != old.class.name)
+            }),
+            _ => None,
         }
-        match entity.as_ref().map(|it| it.kind) {
-            Some(Kind::Effect(kind)) => self.effects.insert(index, kind),
-            _ => self.effects.remove(&index),
-        };
-        self.slots[index] = entity;
-        self.awake.insert(index);
+        .map(|entity| entity.handle)
     }
 
     /// A change to an entity or of a class that does not exist is passed over.
     pub fn apply(&mut self, change: &EntityChange, span: Span) {
+        if let Some(ended) = self.ended_by(change) {
+            self.delete(ended);
+        }
         match *change {
             EntityChange::Enter {
                 index,
@@ -243,69 +167,124 @@ impl Entities {
                 serial,
                 ref props,
             } => {
-                let entity = self.classes.get(usize::from(class)).map(|resolved| {
-                    let mut state = Props::default();
-                    resolved.apply(props, self.audience(index), &mut state);
-                    let handle = EntityHandle::new(index, serial);
-                    Entity {
-                        class,
-                        ..Entity::new(handle, resolved.kind, state)
-                    }
-                });
-                self.set(index.into(), entity);
-            }
-            EntityChange::Update { index, ref props } => self.update(index, props, span),
-            EntityChange::Leave { index } => {
-                if let Some(Some(entity)) = self.slots.get_mut(usize::from(index)) {
-                    entity.dormant = true;
-                    self.awake.insert(index.into());
+                let class = self.classes.get(usize::from(class)).cloned();
+                if let Some(class) = class.filter(|_| usize::from(index) < ENTITY_LIMIT) {
+                    self.enter(EntityHandle::new(index, serial), class, props);
                 }
             }
-            EntityChange::Delete { index } => self.set(index.into(), None),
+            EntityChange::Update { index, ref props } => self.update(index.into(), props, span),
+            EntityChange::Leave { index } => {
+                if let Some(Some(entity)) = self.networked.get_mut(usize::from(index)) {
+                    entity.dormant = true;
+                    self.news.push((entity.handle, News::Left));
+                    self.note_change(index.into());
+                }
+            }
+            EntityChange::Delete { .. } => {}
         }
     }
 
-    fn update(&mut self, index: u16, changes: &feed::Props, span: Span) {
+    fn enter(&mut self, handle: EntityHandle, class: Arc<Class>, changes: &feed::Props) {
+        let (mut values, mut props) = (Values::default(), Props::default());
+        let audience = self.audience(handle.index());
+        class.apply(changes, audience, &mut values, &mut props);
+        let Some(entity) = self.get_mut(handle) else {
+            return self.add(Entity {
+                values,
+                props,
+                ..Entity::new(handle, class)
+            });
+        };
+        (entity.values, entity.props, entity.class) = (values, props, class);
+        entity.is_in_doubt = false;
+        entity.jump();
+        if std::mem::take(&mut entity.dormant) {
+            self.news.push((handle, News::Returned));
+        }
+        self.note_change(handle.index());
+    }
+
+    fn update(&mut self, index: usize, changes: &feed::Props, span: Span) {
         let audience = self.audience(index);
-        if let Some(Some(entity)) = self.slots.get_mut(usize::from(index))
-            && let Some(class) = self.classes.get(usize::from(entity.class))
-        {
-            let teleports = entity.props.teleports;
-            class.apply(changes, audience, &mut entity.props);
-            let pose = networked_pose(entity.kind, &entity.props);
-            let teleported = teleports != entity.props.teleports;
+        let Some(Some(entity)) = self.networked.get_mut(index) else {
+            return;
+        };
+        let space = |it: &Entity| (it.props.parent, it.get(props::PARENT_ATTACHMENT));
+        let (teleports, space_before) = (entity.props.teleports, space(entity));
+        (entity.class).apply(changes, audience, &mut entity.values, &mut entity.props);
+        if space(entity) != space_before {
+            // Its earlier places are in another space.
+            entity.jump();
+        } else {
+            let teleported =
+                teleports != entity.props.teleports || entity.has_effect(props::NO_INTERPOLATION);
+            let (pose, gaze) = (entity.stated_pose(), entity.stated_gaze());
             entity.history.record(span, pose, teleported);
-            self.awake.insert(index.into());
+            (entity.gaze.iter_mut()).for_each(|it| it.record(span, gaze, teleported));
+            self.gliding.insert(index);
         }
+        self.note_change(index);
     }
 
-    fn audience(&self, index: u16) -> Audience {
-        if usize::from(index) == self.own_index {
+    fn audience(&self, index: usize) -> Audience {
+        if index == self.own_index {
             Audience::Owner
         } else {
             Audience::Others
         }
     }
 
-    /// Brings the scene to how things stood at `time`.
-    pub fn show(&mut self, time: f64, scene: &mut Scene) {
-        self.awake.retain(|&index| {
-            let Some(Some(entity)) = self.slots.get_mut(index) else {
-                scene.place(index, None);
-                return false;
-            };
-            let moving = entity.history.advance(time);
-            let instance = match entity.cull(&self.models, self.camera_index) {
-                None => entity.instance(&self.models, scene),
-                Some(_) => None,
-            };
-            scene.place(index, instance);
-            moving
-        });
+    fn slot(&mut self, index: usize) -> &mut Option<Entity> {
+        let (slots, index) = match index.checked_sub(ENTITY_LIMIT) {
+            None => (&mut self.networked, index),
+            Some(index) => (&mut self.client, index),
+        };
+        if slots.len() <= index {
+            slots.resize(index + 1, None);
+        }
+        &mut slots[index]
     }
 
-    #[cfg(test)]
-    pub fn awake(&self) -> usize {
-        self.awake.len()
+    /// At an index that is free.
+    fn add(&mut self, mut entity: Entity) {
+        let index = entity.handle.index();
+        if let Kind::Effect(kind) = entity.kind {
+            self.effects.insert(index, kind);
+        }
+        entity.jump();
+        entity.is_in_news = true;
+        self.news.push((entity.handle, News::Created));
+        *self.slot(index) = Some(entity);
+        self.note_change(index);
+    }
+
+    pub(crate) fn delete(&mut self, handle: EntityHandle) {
+        if self.get(handle).is_some() {
+            let index = handle.index();
+            self.leave_family(handle);
+            *self.slot(index) = None;
+            self.effects.remove(&index);
+            self.scripted.remove(&index);
+            self.news.push((handle, News::Deleted));
+            self.wake_with_children(index);
+        }
+    }
+
+    /// Works out all that follows from an entity's props.
+    fn note_change(&mut self, index: usize) {
+        let Some(entity) = self.at_mut(index) else {
+            return;
+        };
+        if entity.kind == Kind::Weapon {
+            let (world, own) = (entity.get(props::WORLD_MODEL), entity.get(props::MODEL));
+            entity.props.look.model = if world == 0 { own } else { world } as u16;
+        }
+        let handle = entity.handle;
+        if !std::mem::replace(&mut entity.is_in_news, true) {
+            self.news.push((handle, News::Changed));
+        }
+        self.file_in_family(index);
+        self.wake_with_children(index);
+        self.reposition(index, true);
     }
 }

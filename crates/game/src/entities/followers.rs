@@ -1,0 +1,86 @@
+//! Tells the parts of the game that keep state of their own what has happened to entities.
+
+use shm_protocol::feed::EntityChange;
+
+use super::{Entities, EntityHandle, Span};
+use crate::{Game, Scripts};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum News {
+    Created,
+    /// A prop has another value, or its model a name. It also follows `Left` and `Returned`.
+    Changed,
+    /// It has gone dormant.
+    Left,
+    Returned,
+    /// It is gone already.
+    Deleted,
+}
+
+impl Entities {
+    fn take_news(&mut self) -> Vec<(EntityHandle, News)> {
+        let news = std::mem::take(&mut self.news);
+        for (handle, _) in &news {
+            (self.get_mut(*handle).into_iter()).for_each(|it| it.is_in_news = false);
+        }
+        news
+    }
+}
+
+impl Game {
+    pub fn entities(&self) -> Option<&Entities> {
+        Some(&self.level.as_ref()?.entities)
+    }
+
+    pub fn entities_mut(&mut self) -> Option<&mut Entities> {
+        Some(&mut self.level.as_mut()?.entities)
+    }
+
+    /// Takes in a snapshot's changes.
+    pub(crate) fn change_entities(
+        &mut self,
+        changes: &[EntityChange],
+        span: Span,
+        _scripts: &mut impl Scripts,
+    ) {
+        let Some(level) = &mut self.level else {
+            return;
+        };
+        level.entities.rewind();
+        for change in changes {
+            level.entities.apply(change, span);
+            level.networked.follow(change);
+        }
+        for handle in level.entities.take_doubted() {
+            level.entities.delete(handle);
+        }
+        self.scene.follow_environment(&level.entities);
+        self.spread_news();
+    }
+
+    /// Passes on what has happened since the last call. It costs nothing if nothing has.
+    pub fn spread_news(&mut self) {
+        let Some(entities) = self.entities_mut().filter(|it| !it.news.is_empty()) else {
+            return;
+        };
+        let mut news = entities.take_news();
+        self.tell_followers(&news);
+        // The list's memory is used again.
+        if let Some(entities) = self.entities_mut() {
+            news.clear();
+            news.append(&mut entities.news);
+            entities.news = news;
+        }
+    }
+
+    pub(crate) fn present_entities(&mut self) {
+        self.spread_news();
+        if let Some(level) = &mut self.level {
+            level.entities.present(&mut self.scene);
+        }
+    }
+
+    fn tell_followers(&mut self, news: &[(EntityHandle, News)]) {
+        self.forget_variables(news);
+    }
+}
