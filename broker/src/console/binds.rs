@@ -50,6 +50,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("c", "+menu_context"),
     ("tab", "+showscores"),
     ("z", "gmod_undo"),
+    ("g", "practice_spawn"),
     ("b", "+zoom"),
     ("f1", "gm_showhelp"),
     ("f2", "gm_showteam"),

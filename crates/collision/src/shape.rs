@@ -92,6 +92,15 @@ impl Shape {
         Some(Self::new(pieces.iter().map(solid), surfaces))
     }
 
+    /// The corners of each piece in `mask`.
+    pub fn corners(&self, mask: Contents) -> impl Iterator<Item = &[Vec3]> {
+        let pieces = self
+            .pieces
+            .iter()
+            .filter(move |it| it.contents.intersects(mask));
+        pieces.map(|piece| &piece.corners[..])
+    }
+
     /// Calls `meet` with each contact of a sweep in the shape's space; it returns how much of the
     /// sweep is still clear.
     pub(crate) fn meet<'a>(

@@ -131,10 +131,17 @@ impl World {
     }
 
     /// Shows `visit` each shape in `mask` whose bounds touch `region`, with a number of its own.
-    pub fn outlines(&self, region: Bounds, mask: Contents, mut visit: impl FnMut(usize, Outline)) {
+    pub fn outlines(
+        &self,
+        region: Bounds,
+        mask: Contents,
+        with_entities: bool,
+        mut visit: impl FnMut(usize, Outline),
+    ) {
         let sweep = Sweep::new(Vec3::ZERO, Vec3::ZERO, region);
         self.tree.visit(&sweep, mask, |shape| {
             match &self.shapes[shape].form {
+                _ if self.shapes[shape].is_entity && !with_entities => {}
                 Form::Convex(planes) => visit(shape, Outline::Convex(&self.planes[planes.clone()])),
                 Form::Triangle(corners, _, stops) if stops.hulls => {
                     visit(shape, Outline::Triangle(*corners));

@@ -53,6 +53,8 @@ pub struct Properties {
     pub elasticity: f32,
     pub damping: f32,
     pub rotation_damping: f32,
+    /// Multiplies what the air takes of its speed and of its spin.
+    pub drag: [f32; 2],
     pub has_gravity: bool,
     /// How hard water lifts it, where 1 just carries its weight.
     pub buoyancy: f32,
@@ -72,6 +74,7 @@ impl Default for Properties {
             elasticity: 0.25,
             damping: 0.0,
             rotation_damping: 0.0,
+            drag: [1.0; 2],
             has_gravity: true,
             buoyancy: 0.5,
             motion: Motion::Free,
@@ -111,6 +114,7 @@ impl Properties {
             elasticity: within(self.elasticity, 0.0, 1000.0),
             damping: within(self.damping, 0.0, 1000.0),
             rotation_damping: within(self.rotation_damping, 0.0, 1000.0),
+            drag: self.drag.map(|it| within(it, 0.0, 1000.0)),
             buoyancy: within(self.buoyancy, 0.0, 4.0),
             motion: if is_fixed {
                 Motion::Frozen
@@ -161,9 +165,8 @@ impl World {
             inertia: properties.inertia,
             friction: properties.friction,
             elasticity: properties.elasticity,
-            // The air takes a little of every motion.
-            damping: properties.damping + 0.02,
-            rotation_damping: properties.rotation_damping + 0.2,
+            damping: properties.damping + 0.02 * properties.drag[0],
+            rotation_damping: properties.rotation_damping + 0.2 * properties.drag[1],
             gravity: f32::from(properties.has_gravity),
             speed_limit: self.speed_limits[0],
             spin_limit: self.speed_limits[1],

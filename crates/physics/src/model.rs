@@ -1,5 +1,8 @@
 //! A model's `.phy` as bodies: one for a prop, or a ragdoll's limbs and joints.
 
+use std::sync::{Arc, OnceLock};
+
+use collision::{Contents, Convex};
 use formats::mdl::Mdl;
 use formats::phy::{self, Description, Phy};
 use formats::surfaces::Surfaces;
@@ -27,6 +30,19 @@ pub struct Limb {
     pub shape: Option<Shape>,
     pub surface: String,
     pub properties: Properties,
+    outline: OnceLock<Arc<collision::Shape>>,
+}
+
+impl Limb {
+    /// Its shape as traces take it.
+    pub fn outline(&self) -> &Arc<collision::Shape> {
+        let convex = |piece: Vec<[Vec3; 3]>| Convex {
+            polygons: piece.into_iter().map(|it| (it.into(), 0)).collect(),
+            contents: Contents::SOLID,
+        };
+        let pieces = self.shape.iter().flat_map(Shape::triangles).map(convex);
+        (self.outline).get_or_init(|| collision::Shape::new(pieces, Vec::new()).into())
+    }
 }
 
 /// A [`Link::Limb`] between two of a model's limbs.
@@ -135,6 +151,7 @@ fn limb(solid: &phy::Solid, body: Option<&phy::Body>, mdl: Option<&Mdl>, all: &S
         rest: rest.filter(|it: &Pose| it.is_sound()).unwrap_or_default(),
         shape: shape.or_else(|| Shape::sphere(1.0)),
         surface: surface.to_owned(),
+        outline: OnceLock::new(),
         properties: (all.get_or_default(surface)).map_or(properties, |it| properties.made_of(it)),
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use collision::Space;
 use glam::Vec3;
 
 use crate::body::{Record, within};
@@ -132,17 +133,17 @@ impl World {
         }
     }
 
-    /// One step. `map` must be the same each time.
-    pub fn step(&mut self, map: &collision::World) {
-        self.run(1, map);
+    /// One step. `map` must be the same each time. Its entities, if it has any, are obstacles.
+    pub fn step<'a>(&mut self, map: impl Into<Space<'a>>) {
+        self.run(1, map.into());
     }
 
     /// As many steps as have come due. [`Self::shown`] covers the rest of the time.
-    pub fn advance(&mut self, seconds: f32, map: &collision::World) {
+    pub fn advance<'a>(&mut self, seconds: f32, map: impl Into<Space<'a>>) {
         self.owed += within(seconds, 0.0, self.interval * MAX_STEPS);
         let steps = (self.owed / self.interval).floor();
         self.owed -= steps * self.interval;
-        self.run(steps as u32, map);
+        self.run(steps as u32, map.into());
     }
 
     /// A body's pose between the last two steps.
@@ -151,9 +152,10 @@ impl World {
         Some(before.lerp(after, (self.owed / self.interval).clamp(0.0, 1.0)))
     }
 
-    fn run(&mut self, steps: u32, map: &collision::World) {
+    fn run(&mut self, steps: u32, map: Space) {
         self.impacts.clear();
         for _ in 0..steps {
+            self.follow_obstacles(map);
             self.meet_map(map);
             if !self.awake().is_empty() {
                 self.simulate();
@@ -173,7 +175,7 @@ impl World {
     }
 
     /// Brings in the map around each awake body, and lets its water act.
-    fn meet_map(&mut self, map: &collision::World) {
+    fn meet_map(&mut self, map: Space) {
         for at in 0..self.awake().len() {
             let body = self.awake()[at];
             self.list(body);
@@ -186,7 +188,7 @@ impl World {
             }
             let travel = state.velocity.length() * self.interval * 2.0;
             self.load_map(map, state.pose.position, radius + travel + 16.0);
-            if let Some(surface) = map::water_surface(map, state.pose.position, radius) {
+            if let Some(surface) = map::water_surface(map.world, state.pose.position, radius) {
                 let (lift, seconds) = (properties.buoyancy, self.interval);
                 // SAFETY: the body is alive and free, and the numbers are checked.
                 unsafe { jolt::physics_float(self.jolt, body.0, surface, lift, seconds) };

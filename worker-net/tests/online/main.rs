@@ -1,6 +1,7 @@
 //! The client against the practice server and against a scripted one, in memory and in lockstep.
 
 mod allocations;
+mod building;
 mod game;
 mod joining;
 mod messages;

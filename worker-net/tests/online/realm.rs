@@ -139,8 +139,12 @@ impl Realm {
     }
 
     pub fn origin(&self, index: u16) -> Vec3 {
-        match self.scalar(index, "m_vecOrigin") {
-            Some(&Scalar::Vector(origin)) => origin,
+        self.vector(index, "m_vecOrigin")
+    }
+
+    pub fn vector(&self, index: u16, name: &str) -> Vec3 {
+        match self.scalar(index, name) {
+            Some(&Scalar::Vector(vector)) => vector,
             _ => Vec3::ZERO,
         }
     }

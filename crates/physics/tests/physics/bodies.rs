@@ -1,5 +1,7 @@
 //! Single bodies and the joints between them.
 
+use collision::convex::{self, Plane};
+use collision::{Convex, Form, Solid, Solids, Space};
 use physics::{Layer, Link, Motion};
 
 use super::*;
@@ -76,6 +78,30 @@ fn debris_passes_through_debris_but_rests_on_a_frozen_prop() {
     run(&mut world, &map, 2.0);
     for (body, height) in [(shelf, 100.0), (low, 116.0), (high, 116.0)] {
         near(at(&world, body).z, height, 0.3);
+    }
+}
+
+#[test]
+fn an_entity_carries_what_lies_on_it_until_it_goes() {
+    let (mut world, map, mut solids) = (world(), yard(), Solids::default());
+    let sides = Plane::around(Bounds::new(Vec3::splat(-50.0), Vec3::splat(50.0)));
+    let polygons = convex::polygons(&sides)
+        .into_iter()
+        .map(|it| (it, 0))
+        .collect();
+    let contents = Contents::SOLID;
+    let lift = collision::Shape::new([Convex { polygons, contents }], Vec::new());
+    let lift = Form::Shape(lift.into());
+    let body = cube(&mut world, Vec3::Z * 130.0);
+    for (height, rest) in [(Some(50.0), 108.0), (Some(20.0), 78.0), (None, 8.0)] {
+        solids.set(7, height.map(|z| Solid::new(lift.clone(), Vec3::Z * z)));
+        let space = Space {
+            solids: Some(&solids),
+            ..Space::from(&map)
+        };
+        (0..150).for_each(|_| world.step(space));
+        near(at(&world, body).z, rest, 0.3);
+        assert_eq!(world.awake(), []);
     }
 }
 

@@ -1,18 +1,25 @@
-//! Other people's ragdolls, thrown at the floor.
+//! The practice body and other people's ragdolls, thrown at the floor.
 
 use glam::Quat;
 use physics::{Link, Model};
+use practice::content::{BOT_MODEL, install};
 
 use super::*;
 
-const MODELS: [&str; 3] = [
+const MODELS: [&str; 4] = [
     "mdl/neotokyo/models/player/jgr.mdl",
     "mdl/ppm2/models/ppm/player_default_base_new.mdl",
     "mdl/amongus/models/amongus/player/player.mdl",
+    BOT_MODEL,
 ];
 
 fn load(name: &str) -> Option<Model> {
-    let path = corpus::path(name)?;
+    let path = match name {
+        BOT_MODEL => install(env!("CARGO_TARGET_TMPDIR").as_ref())
+            .unwrap()
+            .join(name),
+        _ => corpus::path(name)?,
+    };
     let read = |path: &str| std::fs::read(path).ok();
     Some(Model::load(path.to_str()?, read, &Default::default()).unwrap())
 }

@@ -22,6 +22,7 @@ const SPAWN_CLEARANCE: f32 = 128.0;
 /// How far down floor is looked for. Some spawn points hang high in the air.
 const DROP: f32 = 2048.0;
 const TRIES: usize = 32;
+const HIGHEST_LIFT: f32 = 128.0;
 const ROPE_SLACK: f32 = 1.15;
 /// The time in which a mover is to catch up with its path.
 const LAG: f32 = TICK_SECONDS * 4.0;
@@ -146,7 +147,10 @@ impl Mover {
     /// `first` is the entity index of the first prop.
     pub fn choose(props: &[Prop], first: usize, world: &World, random: &mut Rng) -> Vec<Self> {
         let mover = |(prop, index): (&Prop, usize)| {
-            let (top, lift) = (prop.origin + prop.top, 32.0 + random.f32() * 96.0);
+            let (top, lift) = (
+                prop.origin + prop.top,
+                HIGHEST_LIFT * (0.25 + random.f32() * 0.75),
+            );
             Self {
                 index,
                 rest: prop.origin,
@@ -202,7 +206,11 @@ pub(super) fn tie(count: u32, props: &[Prop], first: usize, level: &mut Level) -
             fraction: 0.0,
         });
         let ends = aims.map(|aim| aim.position);
-        let (shortest, longest) = (0.0, ends[0].distance(ends[1]) * ROPE_SLACK);
+        let way = (ends[0] - ends[1]).abs();
+        // A mover's rope is long enough not to drag the other prop along.
+        let is_lifted = from % MOVER_SHARE == 0 || to % MOVER_SHARE == 0;
+        let lift = Vec3::Z * HIGHEST_LIFT * f32::from(is_lifted);
+        let (shortest, longest) = (0.0, (way + lift).length() * ROPE_SLACK);
         let look = Look {
             material: 0,
             width: 1.5,

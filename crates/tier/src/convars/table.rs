@@ -43,6 +43,10 @@ pub const BUILT_IN: &[Declaration] = &[
     switch("cl_showpos", "0", "Show position, angles and speed").saved().or(Allowed::GAME_REALM),
     switch("replay_hud", "1", "Show the position in a replay").saved(),
     switch("cl_drawhud", "1", "Draw the HUD").or(Allowed::GAME_REALM),
+    // Physics.
+    number("g_ragdoll_maxcount", "32", 0.0, 128.0, "Ragdolls that the client simulates before the oldest fade").saved().or(Allowed::GAME_REALM),
+    number("g_ragdoll_fadespeed", "600", 1.0, 100_000.0, "Alpha that a fading ragdoll or gib loses in a second").or(Allowed::GAME_REALM),
+    number("cl_phys_props_max", "300", 0.0, 1024.0, "Gibs before the oldest fade").saved().or(Allowed::GAME_REALM),
     // Weapons and the HUD.
     switch("crosshair", "1", "Draw the crosshair").saved().or(Allowed::GAME_REALM),
     switch("hud_fastswitch", "0", "Switch weapons at once, without the selection").saved().or(Allowed::GAME_REALM),

@@ -103,8 +103,11 @@ impl Level {
 
     /// Applies the wheel, and the use key with the mouse.
     fn handle_held(&mut self, slot: usize, command: &UserCommand, direction: Vec3) -> Option<Grip> {
-        let setting =
-            |name, default: f32| self.sandbox.number(slot, name, default).clamp(0.0, 1000.0);
+        let setting = |name, default: f32| {
+            self.sandbox
+                .number(slot, name, default)
+                .clamp(-1000.0, 1000.0)
+        };
         let wheel = setting("physgun_wheelspeed", 10.0);
         let degrees = setting("physgun_rotation_sensitivity", 0.05);
         let snap = setting("gm_snapangles", 45.0);
