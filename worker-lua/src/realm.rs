@@ -52,7 +52,7 @@ impl Realm {
     pub fn new(worker: Worker) -> Self {
         let _busy = runtime::busy(Activity::Loading);
         let setup = &worker.setup;
-        let vfs = Rc::new(Vfs::open(&setup.mounts));
+        let vfs = Rc::new(Vfs::open(&setup.mounts).with_stand_ins(vgui::STAND_INS));
         let mut game = Game::new(setup.convars.clone(), setup.size);
         if let Session::Offline { map } = &setup.session {
             game.play_offline(map.clone());

@@ -1,6 +1,6 @@
 //! What stands between the player's input and the game: the cursor, and the panels' claim on keys.
 
-use glam::Vec2;
+use glam::{UVec2, Vec2, Vec3};
 use shm_protocol::input::{Input, Request, Wishes};
 
 use crate::{Cue, Game, Scripts};
@@ -41,11 +41,6 @@ impl Desktop {
     pub fn start_over(&mut self) {
         self.wishes_sent = None;
     }
-
-    /// The panels are gone.
-    pub fn clear(&mut self) {
-        (self.wishes, self.is_world_clicking) = (Wishes::default(), false);
-    }
 }
 
 impl Game {
@@ -60,6 +55,29 @@ impl Game {
         if self.is_in_world() {
             scripts.run(Cue::Input(input), self);
         }
-        std::mem::take(&mut self.desktop.took_input) && matches!(input, Input::Key(_, true))
+        match (std::mem::take(&mut self.desktop.took_input), input) {
+            (true, &Input::Key(key, true)) => self.key_captured(key),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Takes what the panels want now.
+    pub fn follow_panels(&mut self, wishes: Wishes, is_world_clicking: bool) {
+        (self.desktop.wishes, self.desktop.is_world_clicking) = (wishes, is_world_clicking);
+        let direction = is_world_clicking.then(|| self.direction_through(self.desktop.cursor));
+        self.set_world_click(direction);
+    }
+
+    /// From the last frame's camera through a place on the screen.
+    pub fn direction_through(&self, pixel: Vec2) -> Vec3 {
+        let (angles, fov) = self
+            .camera
+            .map_or((Vec3::ZERO, 90.0), |it| (it.angles, it.fov));
+        let half = UVec2::from(self.screen).as_vec2() / 2.0;
+        // The field of view is that across a 4:3 screen.
+        let aside = (half - pixel) / half.y * (fov.to_radians() / 2.0).tan() * 0.75;
+        collision::rotation(angles)
+            * Vec3::new(1.0, aside.x, aside.y).normalize()
     }
 }

@@ -132,7 +132,8 @@ impl Font {
         })
     }
 
-    fn width(self, line: &str) -> u32 {
+    /// Of one line, in pixels.
+    pub fn width(self, line: &str) -> u32 {
         let em = self.em();
         let advances = (self.shaped(line)).map(|glyph| (glyph.advance * em).round() as u32);
         advances.fold(0, u32::saturating_add)

@@ -107,5 +107,3 @@ function material_meta:GetVector(name)
 	local x = next_number()
 	return Vector(x, next_number() or x, next_number() or x) / (text:find("{", 1, true) and 255 or 1)
 end
-
-function surface.SetMaterial(material) engine.set_material(engine.material_id(material)) end

@@ -6,15 +6,20 @@ mod arguments;
 mod audit;
 mod console;
 mod entity;
+mod font;
 mod game;
+pub(crate) mod input;
+mod label;
 mod loading;
 mod material;
 mod mesh;
 pub(crate) mod net;
+mod panel;
 mod projected_texture;
 mod render;
 mod render_state;
 mod surface;
+mod text_box;
 
 use crate::files::ScriptFiles;
 use crate::vm::Native;
@@ -25,15 +30,20 @@ pub(crate) const ALL: &[Library] = &[
     audit::NATIVES,
     console::NATIVES,
     entity::NATIVES,
+    font::NATIVES,
     game::NATIVES,
+    input::NATIVES,
+    label::NATIVES,
     loading::NATIVES,
     material::NATIVES,
     mesh::NATIVES,
     net::NATIVES,
+    panel::NATIVES,
     projected_texture::NATIVES,
     render::NATIVES,
     render_state::NATIVES,
     surface::NATIVES,
+    text_box::NATIVES,
 ];
 
 /// What natives remember between calls.
@@ -41,6 +51,8 @@ pub(crate) struct Host {
     pub files: ScriptFiles,
     pub net: net::Messages,
     pub pen: surface::Pen,
+    fonts: font::Fonts,
+    panels: panel::Panels,
     pub tally: render::Tally,
     pub renderer: crate::renderer::Shared,
     dormant: render_state::Dormant,
@@ -56,6 +68,8 @@ impl Host {
             files,
             net: net::Messages::default(),
             pen: surface::Pen::default(),
+            fonts: Default::default(),
+            panels: Default::default(),
             tally: render::Tally::default(),
             renderer: Default::default(),
             dormant: render_state::Dormant::default(),

@@ -1,69 +1,74 @@
-//! Drawing in 2D, and fonts. Each call adds to the frame's draw list.
+//! Drawing in 2D. Each call adds to the frame's draw list.
 
 use glam::Vec2;
-use rustc_hash::FxHashMap;
-use shm_protocol::scene::{Color, Corner, Draw, Font, FontId, MaterialId, Rect};
+use shm_protocol::scene::{Color, Corner, Draw, MaterialId};
+use vgui::{Canvas, Typeface};
 
 use super::Library;
 use super::arguments::COORDINATE_LIMIT;
 use super::render::record;
 use crate::vm::{Call, Outcome};
 
+#[rustfmt::skip]
 pub(super) const NATIVES: Library = &[
+    ("DisableClipping", disable_clipping),
+    ("surface.DisableClipping", disable_clipping),
     ("surface.DrawRect", draw_rect),
     ("surface.DrawLine", draw_line),
-    ("surface.DrawText", draw_text),
-    ("surface.GetTextSize", get_text_size),
-    ("surface.GetTextPos", get_text_pos),
-    ("surface.SetTextPos", set_text_pos),
-    ("surface.SetFont", set_font),
-    ("surface.SetAlphaMultiplier", set_alpha_multiplier),
-    ("surface.PlaySound", play_sound),
-    ("engine.set_draw_color", set_draw_color),
-    ("engine.set_text_color", set_text_color),
-    ("engine.create_font", create_font),
+    ("surface.DrawTexturedRect", |call| draw_picture(call, [0.0, 0.0, 1.0, 1.0])),
+    ("surface.DrawTexturedRectUV", |call| draw_picture(call, call.floats(5)?)),
+    ("surface.GetTextPos", |call| call.push_pair(call.host.pen.text_at.as_ivec2())),
+    ("surface.SetTextPos", |call| { call.host.pen.text_at = call.pair(1).as_vec2(); Ok(()) }),
+    ("surface.SetFont", |call| call.font(1).map(|it| call.host.pen.face = Some(it))),
+    ("surface.GetAlphaMultiplier", |call| call.push_number(call.host.pen.canvas.alpha)),
+    ("surface.SetAlphaMultiplier", |call| call.floats(1).map(|[it]| call.host.pen.canvas.alpha = it.clamp(0.0, 1.0))),
+    ("surface.PlaySound", |call| call.text(1).map(|it| call.game.play_sound(it.into()))),
+    ("engine.draw_text", draw_text),
+    ("engine.has_picture", |call| call.push_bool(call.host.files.vfs.material(&call.text(1)?).is_ok())),
+    ("engine.text_size", text_size),
+    ("engine.set_draw_color", |call| call.color(1).map(|it| call.host.pen.color = it)),
+    ("engine.set_text_color", |call| call.color(1).map(|it| call.host.pen.text_color = it)),
+    ("engine.pen_color", pen_color),
     ("engine.set_material", set_material),
     ("engine.draw_polygon", draw_polygon),
+    ("engine.canvas", canvas),
+    ("engine.suspend_panel_paint", suspend),
+    ("engine.resume_panel_paint", resume),
 ];
 
 /// What one frame could hold.
 const TEXT_LIMIT: usize = 1 << 17;
-const FONT_NAME_LIMIT: usize = 4096;
-
-#[derive(Clone, Copy)]
-struct Face {
-    id: FontId,
-    metrics: vgui::Font,
-}
 
 /// The state that drawing calls share.
 #[derive(Default)]
 pub(crate) struct Pen {
-    /// What the alpha multiplier takes away.
-    fade: f32,
+    pub canvas: Canvas,
+    /// Those that a camera or a render target has set aside.
+    suspended: Vec<Canvas>,
+    is_unclipped: bool,
     color: Color,
     material: Option<MaterialId>,
     text_color: Color,
     text_at: Vec2,
-    face: Option<Face>,
-    faces: FxHashMap<Vec<u8>, Face>,
+    face: Option<Typeface>,
 }
 
 impl Pen {
+    /// After a cue: undoes what scripts left unbalanced.
     pub fn unfade(&mut self) {
-        self.fade = 0.0;
+        (self.canvas, self.is_unclipped) = (Canvas::default(), false);
+        self.suspended.clear();
     }
 
-    fn faded(&self, [red, green, blue, alpha]: Color) -> Color {
-        [
-            red,
-            green,
-            blue,
-            (f32::from(alpha) * (1.0 - self.fade)) as u8,
-        ]
+    pub(super) fn canvas(&self) -> Canvas {
+        if self.is_unclipped {
+            self.canvas.unclipped()
+        } else {
+            self.canvas
+        }
     }
 
-    fn face(&self) -> Outcome<Face> {
+    fn face(&self) -> Outcome<Typeface> {
         Ok(self.face.ok_or("no font is set")?)
     }
 }
@@ -77,35 +82,89 @@ fn pixel(call: &Call<'_>, first: i32) -> Outcome<Vec2> {
     Ok(point(call, first)?.trunc())
 }
 
-fn set_draw_color(call: &mut Call<'_>) -> Outcome {
-    call.host.pen.color = call.color(1)?;
+fn show(call: &mut Call<'_>, command: Option<Draw>) -> Outcome {
+    command.map_or(Ok(()), |it| record(call, it))
+}
+
+fn disable_clipping(call: &mut Call<'_>) -> Outcome {
+    let wanted = call.is_true(1);
+    let before = std::mem::replace(&mut call.host.pen.is_unclipped, wanted);
+    call.push_bool(before)
+}
+
+/// `(of_text)`.
+fn pen_color(call: &mut Call<'_>) -> Outcome {
+    let pen = &call.host.pen;
+    let color = if call.is_true(1) {
+        pen.text_color
+    } else {
+        pen.color
+    };
+    color.into_iter().try_for_each(|it| call.push_number(it))
+}
+
+/// Returns the origin, whether it clips, and the corners of the clipping.
+fn canvas(call: &mut Call<'_>) -> Outcome {
+    let canvas = call.host.pen.canvas();
+    call.push_pair(canvas.origin.as_ivec2())?;
+    call.push_bool(canvas != canvas.unclipped())?;
+    canvas
+        .clip
+        .into_iter()
+        .try_for_each(|it| call.push_pair(it.as_ivec2()))
+}
+
+fn suspend(call: &mut Call<'_>) -> Outcome {
+    let pen = &mut call.host.pen;
+    let whole = Canvas {
+        alpha: pen.canvas.alpha,
+        ..Canvas::default()
+    };
+    if pen.suspended.len() < 2 * draw_list::limit::STACK {
+        pen.suspended
+            .push(std::mem::replace(&mut pen.canvas, whole));
+    }
     Ok(())
 }
 
-fn set_text_color(call: &mut Call<'_>) -> Outcome {
-    call.host.pen.text_color = call.color(1)?;
-    Ok(())
-}
-
-fn set_alpha_multiplier(call: &mut Call<'_>) -> Outcome {
-    call.host.pen.fade = 1.0 - (call.number(1)? as f32).clamp(0.0, 1.0);
+fn resume(call: &mut Call<'_>) -> Outcome {
+    let pen = &mut call.host.pen;
+    pen.canvas = pen.suspended.pop().unwrap_or(pen.canvas);
     Ok(())
 }
 
 fn draw_rect(call: &mut Call<'_>) -> Outcome {
-    let (origin, size) = (pixel(call, 1)?, pixel(call, 3)?);
-    let rect = Rect {
-        origin,
-        size: size.max(Vec2::ZERO),
-    };
-    let color = call.host.pen.faded(call.host.pen.color);
-    record(call, Draw::Rect { rect, color })
+    let pen = &call.host.pen;
+    show(
+        call,
+        pen.canvas()
+            .rect(pixel(call, 1)?, pixel(call, 3)?, pen.color),
+    )
 }
 
 fn draw_line(call: &mut Call<'_>) -> Outcome {
-    let (from, to) = (pixel(call, 1)?, pixel(call, 3)?);
-    let color = call.host.pen.faded(call.host.pen.color);
-    record(call, Draw::Line { from, to, color })
+    let pen = &call.host.pen;
+    show(
+        call,
+        pen.canvas()
+            .line(pixel(call, 1)?, pixel(call, 3)?, pen.color),
+    )
+}
+
+fn draw_picture(call: &mut Call<'_>, [left, top, right, bottom]: [f32; 4]) -> Outcome {
+    let (at, size, pen) = (pixel(call, 1)?, pixel(call, 3)?, &call.host.pen);
+    if size.x == 0.0 || size.y == 0.0 {
+        return Ok(());
+    }
+    let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|part| Corner {
+        position: at + part * size,
+        uv: Vec2::new(left, top) + part * Vec2::new(right - left, bottom - top),
+    });
+    show(
+        call,
+        pen.canvas()
+            .polygon(corners.into(), pen.material, pen.color),
+    )
 }
 
 /// `(textured, x, y, u, v, x, y, u, v, …)`.
@@ -114,89 +173,37 @@ fn draw_polygon(call: &mut Call<'_>) -> Outcome {
         let (position, uv) = (point(call, first)?, point(call, first + 2)?);
         Ok(Corner { position, uv })
     });
-    let corners: Vec<Corner> = corners.collect::<Outcome<_>>()?;
-    let pen = &call.host.pen;
-    let polygon = Draw::Polygon {
-        corners,
-        material: pen.material.filter(|_| call.is_true(1)),
-        color: pen.faded(pen.color),
-    };
-    record(call, polygon)
+    let (corners, pen) = (corners.collect::<Outcome<_>>()?, &call.host.pen);
+    let material = pen.material.filter(|_| call.is_true(1));
+    show(call, pen.canvas().polygon(corners, material, pen.color))
 }
 
 /// `(id)`, or nothing for plain colour.
 fn set_material(call: &mut Call<'_>) -> Outcome {
-    call.host.pen.material = call.number(1).ok().map(|id| MaterialId(id as u32));
+    let id = call.is_true(1).then(|| call.number(1)).transpose()?;
+    call.host.pen.material = id.map(|id| MaterialId(id as u32));
     Ok(())
-}
-
-/// `(name, family, size, bold, outline, shadow)`.
-fn create_font(call: &mut Call<'_>) -> Outcome {
-    let (name, family, bold) = (call.text(1)?, call.text(2)?, call.is_true(4));
-    let metrics = vgui::Font::new(&family, call.number(3)? as f32, bold);
-    let id = call.game.scene.font(&Font {
-        family: family.into_owned(),
-        size: metrics.height() as f32,
-        bold,
-        outline: call.is_true(5),
-        shadow: call.is_true(6),
-        ..Font::default()
-    });
-    let faces = &mut call.host.pen.faces;
-    let id = id.filter(|_| faces.len() < FONT_NAME_LIMIT);
-    let id = id.ok_or("the family's name is too long, or there are too many fonts")?;
-    faces.insert(name.as_bytes().into(), Face { id, metrics });
-    Ok(())
-}
-
-fn set_font(call: &mut Call<'_>) -> Outcome {
-    let Some(&face) = call.host.pen.faces.get(call.bytes(1)?) else {
-        return Err(format!("'{}' isn't a valid font", call.text(1)?));
-    };
-    call.host.pen.face = Some(face);
-    Ok(())
-}
-
-fn set_text_pos(call: &mut Call<'_>) -> Outcome {
-    call.host.pen.text_at = pixel(call, 1)?;
-    Ok(())
-}
-
-fn get_text_pos(call: &mut Call<'_>) -> Outcome {
-    call.push_number(call.host.pen.text_at.x)?;
-    call.push_number(call.host.pen.text_at.y)
 }
 
 /// The first argument as text that a frame could hold.
-fn text<'a>(call: &Call<'a>) -> Outcome<std::borrow::Cow<'a, str>> {
+pub(super) fn text<'a>(call: &Call<'a>) -> Outcome<std::borrow::Cow<'a, str>> {
     let bytes = Some(call.bytes(1)?).filter(|bytes| bytes.len() < TEXT_LIMIT);
     let bytes = bytes.ok_or("the text is too long")?;
     Ok(String::from_utf8_lossy(bytes))
 }
 
-fn get_text_size(call: &mut Call<'_>) -> Outcome {
-    let [width, height] = call.host.pen.face()?.metrics.measure(&text(call)?);
+fn text_size(call: &mut Call<'_>) -> Outcome {
+    let [width, height] = call.host.pen.face()?.font.measure(&text(call)?);
     call.push_number(width)?;
     call.push_number(height)
 }
 
 /// Draws one line, and leaves the pen at its end.
 fn draw_text(call: &mut Call<'_>) -> Outcome {
-    let text = text(call)?.replace('\n', "");
-    let pen = &mut call.host.pen;
+    let (text, pen) = (text(call)?, &mut call.host.pen);
     let (face, at) = (pen.face()?, pen.text_at);
-    let end = at.x + face.metrics.measure(&text)[0] as f32;
-    pen.text_at.x = end.min(COORDINATE_LIMIT);
-    let command = Draw::Text {
-        font: face.id,
-        at,
-        color: pen.faded(pen.text_color),
-        text,
-    };
-    record(call, command)
-}
-
-fn play_sound(call: &mut Call<'_>) -> Outcome {
-    call.game.play_sound(call.text(1)?.into_owned());
-    Ok(())
+    let width = face.font.width(&text);
+    pen.text_at.x = (at.x + width as f32).min(COORDINATE_LIMIT);
+    let mut commands = pen.canvas().text(face, at, pen.text_color, (&text, width));
+    commands.try_for_each(|it| record(call, it))
 }

@@ -20,7 +20,7 @@ pub struct Content {
 impl Content {
     pub fn new(mounts: &MountTable) -> Self {
         Self {
-            files: Vfs::open(mounts),
+            files: Vfs::open(mounts).with_stand_ins(vgui::STAND_INS),
         }
     }
 
