@@ -52,13 +52,25 @@ pub struct Terms {
     /// Pool a net message's name, and send each such message back to its sender. Repeatable
     #[arg(long, value_name = "NAME")]
     net_echo: Vec<String>,
+    /// Answer a player's command with SendLua, as in "gm_showhelp=OpenMenu()". Repeatable
+    #[arg(long, value_name = "COMMAND=CODE", value_parser = answer)]
+    send_lua: Vec<(String, String)>,
     /// Set a global NW and NW2 variable: a number, true, false or text. Repeatable
     #[arg(long = "global", value_name = "NAME=VALUE", value_parser = global)]
     globals: Vec<(String, Variable)>,
 }
 
+const SENT_LUA_LIMIT: usize = 6000;
+
 fn crc(text: &str) -> Result<u32, &'static str> {
     protocol::parse_word(text).ok_or("expected a 32-bit number, such as 0x546B7A01")
+}
+
+fn answer(text: &str) -> Result<(String, String), &'static str> {
+    let (command, code) = text.split_once('=').ok_or("expected COMMAND=CODE")?;
+    let fits = code.len() <= SENT_LUA_LIMIT;
+    let answer = fits.then(|| (command.to_ascii_lowercase(), code.into()));
+    answer.ok_or("SendLua takes at most 6000 bytes; put the rest in a file under --lua")
 }
 
 fn global(text: &str) -> Result<(String, Variable), &'static str> {
@@ -95,6 +107,7 @@ impl Terms {
             files,
             lua: self.lua.as_deref().map_or(Ok(Vec::new()), read_scripts)?,
             echoed_net_messages: self.net_echo,
+            sent_lua: self.send_lua.into_iter().collect(),
             globals: self.globals,
             ..usual
         })

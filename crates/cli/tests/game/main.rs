@@ -13,6 +13,7 @@ mod joining;
 mod maps;
 mod materials;
 mod nginx;
+mod panels;
 mod playing;
 mod recovery;
 mod replays;

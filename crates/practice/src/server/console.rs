@@ -37,6 +37,9 @@ impl Server {
             .clients
             .get_mut(&from)
             .context("You are not connected")?;
+        if client.snapshots.is_some() && client.answer_with_lua(name) {
+            return Ok(None);
+        }
         let slot = client.slot;
         let (Some(snapshots), Some(player)) = (&mut client.snapshots, self.level.player_mut(slot))
         else {

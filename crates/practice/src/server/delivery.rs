@@ -37,6 +37,19 @@ impl Client {
         Ok(())
     }
 
+    /// False unless the host has Lua for this console command.
+    pub(super) fn answer_with_lua(&mut self, command: &str) -> bool {
+        let Some(code) = self.offer.hosting.sent_lua.get(command) else {
+            return false;
+        };
+        let mut data = BitWriter::new();
+        data.string(code);
+        let (kind, data) = (GmodMessage::RUN_LUA, data.reader());
+        let message = GmodMessage { kind, data };
+        self.channel.send_reliable(&ServerMessage::Gmod { message });
+        true
+    }
+
     /// They follow the class list.
     pub(super) fn send_lua_files(&mut self) {
         if matches!(

@@ -40,6 +40,8 @@ pub struct Hosting {
     pub lua: Vec<(String, Vec<u8>)>,
     /// Names of net messages. One that a client sends under these comes back to it.
     pub echoed_net_messages: Vec<String>,
+    /// By console command, in lower case: the code that is sent to whoever gives it.
+    pub sent_lua: BTreeMap<String, String>,
     /// Each is set on the world, both as an NW and as an NW2 variable.
     pub globals: Vec<(String, Variable)>,
 }
@@ -62,6 +64,7 @@ impl Default for Hosting {
             files: BTreeMap::new(),
             lua: Vec::new(),
             echoed_net_messages: Vec::new(),
+            sent_lua: BTreeMap::new(),
             globals: Vec::new(),
         }
     }
