@@ -179,7 +179,10 @@ impl LuaScripts {
             (Cue::Draw(stage), Some(vm)) => vm.fire(game, "on_stage", stage as u8 + 1),
             (Cue::Chat(line), Some(vm)) => vm.fire(game, "on_chat", line),
             (Cue::Server(event), Some(vm)) => hear_server(vm, event, game),
-            (Cue::Input(_), Some(_)) => Ok(()),
+            (Cue::Input(input), Some(vm)) => crate::natives::input::cue(vm, input, game),
+            (Cue::Command([name, text @ ..]), Some(vm)) if name == "vgui_point" => {
+                vm.fire(game, "on_point", text.join(" "))
+            }
             (Cue::Command([name, arguments @ ..]), _) if name == "lua_profile" => {
                 self.show_profile(arguments);
                 Ok(())
@@ -288,6 +291,7 @@ impl Scripts for LuaScripts {
         }
         if outcome.is_err() || cue == Cue::ShutDown {
             self.vm = None;
+            game.follow_panels(Default::default(), false);
         }
     }
 

@@ -4,6 +4,7 @@ mod cases;
 mod drawing;
 mod lua_files;
 mod online;
+mod panels;
 mod stage;
 
 use std::cell::RefCell;
@@ -249,7 +250,7 @@ fn commands_pass_in_both_directions() {
 #[test]
 fn drawing_is_finite_and_bounded() {
     let source = "hook.Add('HUDPaint', 'flood', function()
-        while true do surface.DrawRect(0 / 0, 1e300, -5, 1 / 0) end end)";
+        while true do surface.DrawRect(0 / 0, 1e300, -5, 1 / 0) surface.DrawRect(0 / 0, 1e300, 5, 1 / 0) end end)";
     let hud = Realm::with_addon(&[("autorun/flood.lua", source)]).hud();
     let Some(Draw::Rect { rect, .. }) = hud.last() else {
         panic!("the flood is drawn last");

@@ -77,7 +77,6 @@ impl Game {
         let half = UVec2::from(self.screen).as_vec2() / 2.0;
         // The field of view is that across a 4:3 screen.
         let aside = (half - pixel) / half.y * (fov.to_radians() / 2.0).tan() * 0.75;
-        collision::rotation(angles)
-            * Vec3::new(1.0, aside.x, aside.y).normalize()
+        collision::rotation(angles) * Vec3::new(1.0, aside.x, aside.y).normalize()
     }
 }

@@ -8,7 +8,7 @@ local position, move, size, resize = engine.panel_position, engine.panel_move, e
 
 local PANEL, vgui = engine.new_class("Panel", 22), engine.library("vgui")
 -- Callbacks that start each other, deeper than any layout needs.
-local NESTING_LIMIT = 160
+local NESTING_LIMIT = 80
 
 -- By object: its number, its Lua table and the engine's own state. By number: its object.
 local ids, tables, states, objects = {}, {}, {}, {}
@@ -198,9 +198,9 @@ end
 -- A stopped script's window could never be closed.
 table.insert(engine.sweepers, function(is_doomed)
 	for _, panel in pairs(objects) do
-		if is_doomed(states[panel].owner) then
+		if ids[panel] > 1 and is_doomed(states[panel].owner) then
 			states[panel].is_leaving, states[panel].is_marked = true, true
-			doomed[#doomed + 1] = ids[panel] > 1 and panel or nil
+			doomed[#doomed + 1] = panel
 		end
 	end
 end)

@@ -12,15 +12,18 @@ local NEEDS_LAYOUT, NEEDS_SCHEME = flag.NEEDS_LAYOUT, flag.NEEDS_SCHEME
 -- Of canvases, when panels paint each other by hand.
 local DEPTH_LIMIT = 512
 
+local function catch_up(id, panel)
+	if is(id, NEEDS_SCHEME) then
+		engine.panel_set(id, NEEDS_SCHEME, false)
+		tell(panel, "ApplySchemeSettings")
+	end
+	states[panel].is_ready = true
+	if is(id, NEEDS_LAYOUT) then panels.lay_out(panel) end
+end
+
 local function think(id, is_due)
 	local panel = objects[id]
-	if is_due then
-		if is(id, NEEDS_SCHEME) then
-			engine.panel_set(id, NEEDS_SCHEME, false)
-			tell(panel, "ApplySchemeSettings")
-		end
-		if is(id, NEEDS_LAYOUT) then panels.lay_out(panel) end
-	end
+	if is_due then catch_up(id, panel) end
 	local own = tables[panel]
 	if own.Think then invoke(own.Think, panel) end
 	if own.AnimationThink then invoke(own.AnimationThink, panel) end
@@ -36,6 +39,7 @@ local function paint(id, depth)
 	local panel = objects[id]
 	local own, state = tables[panel], states[panel]
 	if state.is_marked then return end
+	if not state.is_ready then catch_up(id, panel) end
 	local width, height = size(id)
 	local background = state.has_background and state.background
 	if background then

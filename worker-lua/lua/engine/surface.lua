@@ -6,13 +6,13 @@ local abs, ceil, cos, max, min, rad, sin = math.abs, math.ceil, math.cos, math.m
 local error, ipairs, tonumber, type, unpack = error, ipairs, tonumber, engine.raw_type, unpack
 local surface = surface
 
-local CORNER_LIMIT = 4096 / 4
+local CORNER_LIMIT = 1024
 local HASH = 35
 
 local function color_setter(native)
 	return function(r, g, b, a)
 		if type(r) == "table" then r, g, b, a = r.r, r.g, r.b, r.a end
-		native(r or 255, g or 255, b or 255, a)
+		native(r, g, b, a)
 	end
 end
 local set_draw_color = color_setter(engine.set_draw_color)

@@ -68,7 +68,7 @@ impl Stage {
     /// Has booted.
     pub fn new(setting: &Setting) -> Self {
         let (mounts, map) = (setting.mounts(), practice::content::MAP_NAME);
-        let vfs = Rc::new(Vfs::open(&mounts));
+        let vfs = Rc::new(Vfs::open(&mounts).with_stand_ins(vgui::STAND_INS));
         let line = setting.has_server.then(|| {
             let scene = PracticeScene {
                 map: map.into(),

@@ -56,6 +56,15 @@ pub(super) const PRELUDE: &[(&str, Source)] = built_in![
     "engine/projected_texture.lua",
     "engine/frame.lua",
     "engine/timer.lua",
+    "engine/panel.lua",
+    "engine/input.lua",
+    "engine/panel_input.lua",
+    "engine/panel_frame.lua",
+    "engine/label.lua",
+    "engine/text_entry.lua",
+    "engine/gui.lua",
+    "engine/html.lua",
+    "engine/model_image.lua",
     "base/extensions.lua",
     "base/color.lua",
     "base/hook.lua",
@@ -64,6 +73,7 @@ pub(super) const PRELUDE: &[(&str, Source)] = built_in![
     "base/concommand.lua",
     "base/draw.lua",
     "base/render.lua",
+    "base/vgui.lua",
 ];
 
 /// Tables of facts, which are in the `engine` table under their names.

@@ -6,7 +6,8 @@ use crate::harness::*;
 fn a_servers_menu_opens_on_f1_and_has_the_keys_and_the_clipboard() {
     let home = Home::warm();
     home.write("served/autorun/menu.lua", include_str!("menu.lua"));
-    let (_host, address) = home.host("--bots 0 --props 0 --lua served --send-lua gm_showhelp=ShowHelp()");
+    let (_host, address) =
+        home.host("--bots 0 --props 0 --lua served --send-lua gm_showhelp=ShowHelp()");
     let game = home.start(&format!("connect {address} --headless +cl_drawhud 0"));
     game.ctl("bind v \"echo the bind ran\"");
     game.ctl("input_key f1");
@@ -16,7 +17,10 @@ fn a_servers_menu_opens_on_f1_and_has_the_keys_and_the_clipboard() {
     game.ctl("screenshot menu.png");
     let picture = home.path("menu.png");
     let green = share_of_pixels(&picture, |pixel| pixel == [0, 255, 0]);
-    assert!((0.3..0.5).contains(&green), "the sheet is cut to its panel: {green}");
+    assert!(
+        (0.3..0.5).contains(&green),
+        "the sheet is cut to its panel: {green}"
+    );
     assert!(share_of_pixels(&picture, |[red, green, _]| red > 200 && green < 130) > 0.005);
 
     game.ctl("vgui_point question");
@@ -29,6 +33,11 @@ fn a_servers_menu_opens_on_f1_and_has_the_keys_and_the_clipboard() {
     game.until_frames_flow();
     game.ctl("input_key v; input_key v; input_key ctrl 0");
     game.until_logged("holds\t<abab>");
-    assert!(!game.log().lines().any(|line| line.ends_with("the bind ran")));
+    assert!(
+        !game
+            .log()
+            .lines()
+            .any(|line| line.ends_with("the bind ran"))
+    );
     assert_eq!(game.status()["lua"]["errors"], serde_json::json!([]));
 }

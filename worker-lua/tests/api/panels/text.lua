@@ -15,7 +15,7 @@ assert(label:GetWide() == 13 * letter + 4 and label:GetTall() == 20)
 label:SetWrap(true)
 label:SetWide(7 * letter + 4)
 test.equal(select(2, label:GetContentSize()), 40)
-language.Add("test_phrase", "Hello")
+function language.GetPhrase(key) return key == "test_phrase" and "Hello" or key end
 label:SetText("#test_phrase")
 test.equal(label:GetText(), "Hello")
 test.equal(surface.GetTextSize("#test_phrase"), 5 * letter)

@@ -35,10 +35,11 @@ for _, name in ipairs({ "ApplySchemeSettings", "PerformLayout", "Think", "Paint"
 end
 root:InvalidateLayout()
 test.frames(1)
-test.equal(logged(), "ApplySchemeSettings PerformLayout Think applyschemesettings performlayout think "
-	.. "Paint paint paintover PaintOver")
+test.equal(logged(), "ApplySchemeSettings PerformLayout Paint applyschemesettings performlayout paint paintover PaintOver "
+	.. "Think think")
+fill:InvalidateLayout()
 test.frames(1)
-test.equal(logged(), "Think think Paint paint paintover PaintOver")
+test.equal(logged(), "Paint paint paintover PaintOver Think performlayout think")
 root:SetVisible(false)
 test.frames(2)
 test.equal(logged(), "")
