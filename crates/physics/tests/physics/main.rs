@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod bodies;
+#[cfg(target_arch = "x86_64")]
+mod old_processor;
 mod ragdolls;
 
 use collision::{Bounds, Contents, SurfaceFlags, WorldBuilder};
