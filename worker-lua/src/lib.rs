@@ -10,6 +10,7 @@ mod realm;
 mod recorder;
 mod renderer;
 mod scripts;
+mod store;
 mod survey;
 #[cfg(test)]
 mod tests;

@@ -10,15 +10,15 @@ use runtime::Suspect;
 use shm_protocol::control::Report;
 use shm_protocol::feed::{Event, Variable};
 use shm_protocol::observation::Observation;
-use shm_protocol::setup::{Mode, Script, Session, Setup};
+use shm_protocol::setup::{Mode, Script, Session, Setup, Storage};
 use shm_protocol::status::Counter;
 use tier::clock::Clock;
 use vfs::Vfs;
 
 use crate::cache::LuaCache;
 use crate::files::ScriptFiles;
-use crate::natives::Host;
 use crate::natives::net::Incoming;
+use crate::natives::{Host, file, sql};
 use crate::profile;
 use crate::vm::Vm;
 
@@ -30,6 +30,8 @@ pub(crate) struct LuaScripts {
     files: ScriptFiles,
     pub renderer: crate::renderer::Shared,
     pub cache: Option<LuaCache>,
+    pub storage: Option<Storage>,
+    server: Option<std::net::SocketAddr>,
     clock: Clock,
     seed: u32,
     report: fn(Report),
@@ -53,6 +55,8 @@ impl LuaScripts {
             Self {
                 seed: setup.seed as u32,
                 cache: setup.confinement.cache.as_deref().map(LuaCache::new),
+                storage: setup.confinement.storage.clone(),
+                server: setup.server,
                 ..Self::new(files, setup.script.clone(), clock, runtime::report)
             }
         })
@@ -68,6 +72,8 @@ impl LuaScripts {
             files,
             renderer: Default::default(),
             cache: None,
+            storage: None,
+            server: None,
             clock,
             seed: 0,
             report,
@@ -105,6 +111,9 @@ impl LuaScripts {
         files.barred = barred;
         let mut host = Host::new(files, self.clock.clone());
         host.renderer = Rc::clone(&self.renderer);
+        host.disk = file::Files::new(self.storage.clone());
+        host.database = sql::Database::new(self.storage.clone().map(|it| it.settings));
+        host.server = self.server;
         Vm::new(host, report, self.seed, game)
     }
 

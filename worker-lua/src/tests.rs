@@ -15,7 +15,7 @@ use std::time::Duration;
 use game::{Game, Map};
 use shm_protocol::control::Report;
 use shm_protocol::scene::{Draw, ToRender};
-use shm_protocol::setup::Script;
+use shm_protocol::setup::{Script, Storage};
 use tier::clock::Clock;
 use tier::convars::{ConVar, ConVars, Flags};
 use tier::mounts::{Mount, MountKind, MountTable, Provenance};
@@ -31,6 +31,7 @@ struct Realm {
     scripts: LuaScripts,
     now: Duration,
     _folder: Option<tempfile::TempDir>,
+    _storage: tempfile::TempDir,
 }
 
 impl Realm {
@@ -57,6 +58,7 @@ impl Realm {
             ("lua_watchdog_ms", "200"),
             ("lua_load_watchdog_ms", "1500"),
             ("lua_memory_limit_mb", "32"),
+            ("lua_data_quota_mb", "64"),
         ] {
             let (name, value, flags) = (name.into(), value.into(), Flags::empty());
             convars.set(ConVar { name, value, flags });
@@ -73,9 +75,15 @@ impl Realm {
     fn idle(vfs: Rc<Vfs>, convars: ConVars, script: Option<Script>) -> Self {
         let report = |report| REPORTS.with_borrow_mut(|reports| reports.push(report));
         let files = ScriptFiles::new(vfs, true);
+        let mut scripts = LuaScripts::new(files, script, Clock::real(), report);
+        let storage = tempfile::tempdir().unwrap();
+        let [data, settings] = ["data", "settings"].map(|name| storage.path().join(name));
+        (std::fs::create_dir(&data).and(std::fs::create_dir(&settings))).unwrap();
+        scripts.storage = Some(Storage { data, settings });
         Self {
             game: Game::new(convars, [640, 480]),
-            scripts: LuaScripts::new(files, script, Clock::real(), report),
+            scripts,
+            _storage: storage,
             now: Duration::ZERO,
             _folder: None,
         }

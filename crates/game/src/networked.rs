@@ -55,6 +55,8 @@ pub struct Networked {
     pub classes: Vec<Class>,
     /// The server's replicated convars, whether or not the client has one of that name.
     pub convars: BTreeMap<String, String>,
+    /// Changes whenever they do.
+    pub convar_revision: u32,
     /// The entity that the server has the player see through.
     pub view_entity: Option<u16>,
     pub is_paused: bool,

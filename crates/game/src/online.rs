@@ -32,7 +32,10 @@ impl Game {
                 level.entities.set_classes(&classes, is_stock);
                 level.networked.classes = classes;
             }
-            (FromNet::ConVars(convars), Some(level)) => level.networked.convars.extend(convars),
+            (FromNet::ConVars(convars), Some(level)) => {
+                level.networked.convars.extend(convars);
+                level.networked.convar_revision = level.networked.convar_revision.wrapping_add(1);
+            }
             (FromNet::Variables(variables), Some(level)) => {
                 (variables.into_iter()).for_each(|it| level.networked.set_variable(it));
             }

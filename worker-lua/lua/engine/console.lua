@@ -1,8 +1,8 @@
--- Printing, console commands and ConVar.
+-- Printing, and console commands both ways.
 local engine = ...
-local write, value_of, expect = engine.write, engine.convar, engine.expect
-local concat, getinfo, lower, modf = table.concat, engine.debug.getinfo, string.lower, math.modf
-local select, tonumber, tostring, unpack = select, tonumber, tostring, unpack
+local write, text, type = engine.write, engine.text, engine.raw_type
+local concat, getinfo, lower, rawget, remove, traceback = table.concat, engine.debug.getinfo, string.lower, rawget, table.remove, engine.debug.traceback
+local select, tostring, unpack = select, tostring, unpack
 
 local function strings(...)
 	local texts = { ... }
@@ -13,48 +13,42 @@ end
 function print(...) write(concat(strings(...), "\t") .. "\n") end
 function Msg(...) write(concat(strings(...))) end
 function MsgN(...) write(concat(strings(...)) .. "\n") end
+MsgAll = MsgN
+
+-- The console has no colours, so they are left out.
+function MsgC(...)
+	local values = { ... }
+	for index = 1, select("#", ...) do
+		local value = values[index]
+		local is_color = type(value) == "table" and rawget(value, "r") and rawget(value, "g") and rawget(value, "b")
+		if not is_color then write(tostring(value)) end
+	end
+end
 
 -- Reported once for each line that calls it.
-function ErrorNoHalt(...)
-	local caller = getinfo(2, "l")
-	engine.report_error(concat(strings(...)), caller and caller.currentline)
+local function report(message)
+	local caller = getinfo(3, "l")
+	engine.report_error(message, caller and caller.currentline)
 end
+
+function ErrorNoHalt(...) report(concat(strings(...))) end
+function ErrorNoHaltWithStack(...) report(traceback(concat(strings(...)), 2)) end
+Error = ErrorNoHalt
+
+function IsConCommandBlocked(name) return (engine.is_command_blocked(lower(text(name, 1)))) end
 
 function RunConsoleCommand(name, ...)
-	expect(name, "string", 1)
-	engine.run_command(name, unpack(strings(...)))
-end
-
-local meta = engine.new_class("ConVar", 27)
-meta.__index = meta
-local by_name, names = {}, {}
-
-local function number_in(convar) return tonumber(value_of(names[convar]) or "") or 0 end
-
-function meta:GetName() return names[self] end
-function meta:GetString() return (value_of(names[self])) end
-function meta:GetFloat() return (number_in(self)) end
-function meta:GetInt() return (modf(number_in(self))) end
-function meta:GetBool() return modf(number_in(self)) ~= 0 end
-function meta:SetString(text) engine.set_convar(names[self], text) end
-function meta:SetFloat(number) engine.set_convar(names[self], number + 0) end
-function meta:SetInt(number) engine.set_convar(names[self], (modf(number))) end
-function meta:SetBool(value) engine.set_convar(names[self], value and 1 or 0) end
-function meta:__tostring() return "ConVar [" .. names[self] .. "]" end
-
-local function find(name)
-	name = lower(name)
-	if not by_name[name] and value_of(name) then
-		by_name[name] = engine.new_object(meta)
-		names[by_name[name]] = name
+	local words = { ... }
+	for index = 1, select("#", ...) do
+		local word = words[index]
+		if word == nil then break end
+		words[index] = word == true and "1" or word == false and "0" or tostring(word)
 	end
-	return by_name[name]
+	engine.run_command(text(name, 1), unpack(words))
 end
 
-GetConVar = find
-function ConVarExists(name) return find(name) ~= nil end
-
-function CreateClientConVar(name, default, saved, userinfo, help)
-	engine.create_convar(name, tostring(default), help or "", saved ~= false, userinfo)
-	return (find(name))
+function engine.on_command(words)
+	local name = remove(words, 1)
+	engine.refresh_convars()
+	engine.call_library("concommand", "Run", engine.own_player(), name, words, concat(words, " "))
 end

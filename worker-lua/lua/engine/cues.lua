@@ -1,7 +1,6 @@
--- Where chat, commands and the server's messages enter Lua.
+-- Where chat and the server's messages enter Lua.
 local engine = ...
 local call_library, fire, globals = engine.call_library, engine.fire, _G
-local concat, remove = table.concat, table.remove
 
 function engine.on_chat(line)
 	engine.show_chat(line)
@@ -26,9 +25,4 @@ function engine.on_game_event(name, texts, numbers)
 	if not heard[name] then return end
 	for key, number in next, numbers do texts[key] = number end
 	fire(name, texts)
-end
-
-function engine.on_command(words)
-	local name = remove(words, 1)
-	call_library("concommand", "Run", engine.own_player(), name, words, concat(words, " "))
 end

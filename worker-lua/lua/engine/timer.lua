@@ -70,6 +70,12 @@ timer.UnPause = named(false, function(entry)
 	return true
 end)
 
+timer.Toggle = named(false, function(entry)
+	local was_running = entry.due ~= nil
+	local _ = (was_running and timer.Pause or timer.UnPause)(entry.key)
+	return not was_running and entry.due ~= nil
+end)
+
 timer.Adjust = named(false, function(entry, delay, repetitions, func)
 	if func ~= nil then
 		expect(func, "function", 4)

@@ -1,7 +1,7 @@
-//! Printing, convars and console commands.
+//! Printing and console commands.
 
 use shm_protocol::control::{Report, TEXT_LIMIT};
-use tier::convars::{ConVar, Flags};
+use tier::privilege::Origin;
 
 use super::Library;
 use crate::vm::{Call, Fault, Outcome, shortened};
@@ -11,21 +11,18 @@ pub(super) const NATIVES: Library = &[
     ("engine.write", write),
     ("engine.report_error", report_error),
     ("engine.run_command", run_command),
-    ("engine.convar", convar),
-    ("engine.create_convar", create_convar),
-    ("engine.set_convar", set_convar),
+    ("engine.is_command_blocked", is_blocked),
 ];
 
 const WORD_LIMIT: i32 = 64;
 const NAME_LIMIT: usize = 128;
-const CONVAR_LIMIT: usize = 8192;
+/// The commands that scripts ask about, of those that the broker refuses them.
+const BARRED: &str = "+voicerecord alias bind connect exec exit lua_run_cl map quit retry screenshot toggle unbind unbindall";
 
 #[derive(Default)]
 pub(super) struct Output {
     /// A line that has not ended yet.
     line: Vec<u8>,
-    /// The convars that scripts made, which they may set.
-    convars: std::collections::HashSet<String>,
 }
 
 impl Output {
@@ -76,8 +73,15 @@ fn run_command(call: &mut Call<'_>) -> Outcome {
     Ok(())
 }
 
+fn is_blocked(call: &mut Call<'_>) -> Outcome {
+    let name = call.text(1)?;
+    let declared = tier::convars::BUILT_IN.iter().find(|it| it.name == name);
+    let is_barred = declared.is_some_and(|it| !Origin::GameRealm.is_in(it.set_by));
+    call.push_bool(is_barred || BARRED.split(' ').any(|barred| barred == name))
+}
+
 /// The first argument, as the name of a new convar or command.
-fn new_name(call: &Call<'_>) -> Outcome<String> {
+pub(super) fn new_name(call: &Call<'_>) -> Outcome<String> {
     let name = call.text(1)?.to_ascii_lowercase();
     let is_plain = |byte: u8| byte.is_ascii_graphic() && !b"\";".contains(&byte);
     if name.is_empty() || name.len() > NAME_LIMIT || !name.bytes().all(is_plain) {
@@ -90,64 +94,5 @@ fn add_command(call: &mut Call<'_>) -> Outcome {
     let name = new_name(call)?;
     let help = call.text(2).unwrap_or_default().into_owned();
     (call.owners.report)(Report::AddCommand { name, help });
-    Ok(())
-}
-
-/// Its value, or nothing if it does not exist or is private.
-fn convar(call: &mut Call<'_>) -> Outcome {
-    match call.game.convars.get(&call.text(1)?) {
-        Some(convar) if !convar.flags.intersects(Flags::PRIVATE | Flags::DORMANT) => {
-            call.push_text(&convar.value)
-        }
-        _ => Ok(()),
-    }
-}
-
-/// `(name, default, help, saved, userinfo)`. One that exists keeps its value, and the value of one
-/// that the server replicates stands in for the default.
-fn create_convar(call: &mut Call<'_>) -> Outcome {
-    let (name, default) = (new_name(call)?, call.text(2)?.into_owned());
-    let replicated = call.game.networked().and_then(|it| it.convars.get(&name));
-    let default = replicated.cloned().unwrap_or(default);
-    let (help, mine) = (call.text(3)?.into_owned(), &call.host.console.convars);
-    let mut built_in = tier::convars::BUILT_IN.iter();
-    if mine.contains(&name) || built_in.any(|declared| declared.name == name) {
-        return Ok(());
-    }
-    if mine.len() == CONVAR_LIMIT {
-        return Err("scripts have made too many convars".to_owned());
-    }
-    let mut flags = Flags::empty();
-    flags.set(Flags::ARCHIVE, call.is_true(4));
-    flags.set(Flags::USERINFO, call.is_true(5));
-    if call.game.convars.get(&name).is_none() {
-        call.game.convars.set(ConVar {
-            name: name.clone(),
-            value: default.clone(),
-            flags,
-        });
-    }
-    call.host.console.convars.insert(name.clone());
-    (call.owners.report)(Report::CreateConVar {
-        name,
-        default,
-        help,
-        flags,
-    });
-    Ok(())
-}
-
-/// The script sees the new value at once, and the broker is told.
-fn set_convar(call: &mut Call<'_>) -> Outcome {
-    let (name, value) = (call.text(1)?.into_owned(), call.text(2)?.into_owned());
-    let convar = call.game.convars.get(&name);
-    let Some(convar) = convar.filter(|_| call.host.console.convars.contains(&name)) else {
-        return Err(format!("{name} was not made by a script"));
-    };
-    call.game.convars.set(ConVar {
-        value: value.clone(),
-        ..convar.clone()
-    });
-    (call.owners.report)(Report::Command(vec![name, value]));
     Ok(())
 }

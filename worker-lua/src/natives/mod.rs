@@ -5,21 +5,28 @@
 mod arguments;
 mod audit;
 mod console;
+mod convar;
+mod encoding;
 mod entity;
+pub(crate) mod file;
 mod font;
 mod game;
 pub(crate) mod input;
 mod label;
+mod language;
 mod loading;
 mod material;
 mod mesh;
+mod mounts;
 pub(crate) mod net;
 mod panel;
 mod projected_texture;
 mod render;
 mod render_state;
+pub(crate) mod sql;
 mod surface;
 mod text_box;
+mod tree;
 
 use crate::files::ScriptFiles;
 use crate::vm::Native;
@@ -29,21 +36,28 @@ type Library = &'static [(&'static str, Native)];
 pub(crate) const ALL: &[Library] = &[
     audit::NATIVES,
     console::NATIVES,
+    convar::NATIVES,
+    encoding::NATIVES,
     entity::NATIVES,
+    file::NATIVES,
     font::NATIVES,
     game::NATIVES,
     input::NATIVES,
     label::NATIVES,
+    language::NATIVES,
     loading::NATIVES,
     material::NATIVES,
     mesh::NATIVES,
+    mounts::NATIVES,
     net::NATIVES,
     panel::NATIVES,
     projected_texture::NATIVES,
     render::NATIVES,
     render_state::NATIVES,
+    sql::NATIVES,
     surface::NATIVES,
     text_box::NATIVES,
+    tree::NATIVES,
 ];
 
 /// What natives remember between calls.
@@ -58,6 +72,12 @@ pub(crate) struct Host {
     dormant: render_state::Dormant,
     mesh: Option<mesh::Builder>,
     console: console::Output,
+    convars: convar::Made,
+    pub disk: file::Files,
+    pub database: sql::Database,
+    pub server: Option<std::net::SocketAddr>,
+    tree: tree::Tree,
+    json: formats::json::Reader,
     /// What `SysTime` reads.
     clock: tier::clock::Clock,
 }
@@ -75,6 +95,12 @@ impl Host {
             dormant: render_state::Dormant::default(),
             mesh: None,
             console: console::Output::default(),
+            convars: Default::default(),
+            disk: Default::default(),
+            database: Default::default(),
+            server: Default::default(),
+            tree: Default::default(),
+            json: Default::default(),
             clock,
         }
     }
