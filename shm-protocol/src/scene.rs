@@ -76,6 +76,7 @@ pub enum ToRender {
     Desktop(crate::input::Request),
     /// For an instance that exists, until it is removed or given another.
     Pose(InstanceId, Pose),
+    Picture(Picture),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -91,7 +91,7 @@ impl Shadows {
         settings: &Settings,
     ) -> Option<u64> {
         let map = scene.map.as_ref()?;
-        let (sun, world) = (map.lights.sun()?.0, map.world);
+        let (sun, world) = (map.lights.baked.sun()?.0, map.world);
         let reaches = REACHES[settings.cascades.clamp(1, ROOFS) - 1];
         let axes = view::look_to_mat4(Vec3::ZERO, -sun, sun.any_orthonormal_vector());
         let (eye, ahead) = (camera.eye(), -camera.view.row(2).truncate());

@@ -9,6 +9,9 @@ pub mod limit {
     pub const NAME: usize = 260;
     pub const PARAMETER_NAME: usize = 64;
     pub const PARAMETERS: usize = 256;
+    /// Of a material, and settings of each.
+    pub const PROXIES: usize = 32;
+    pub const PICTURE_FILE: usize = 8 << 20;
     pub const TARGET_SIDE: u32 = 8192;
     pub const MESH_VERTICES: usize = 1 << 17;
     pub const POLYGON_CORNERS: usize = 4096;

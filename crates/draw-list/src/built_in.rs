@@ -2,6 +2,9 @@
 
 use formats::vmt::Material;
 
+/// A parameter of our own: VTF flags that say how to sample, in place of the base texture's.
+pub const SAMPLING: &str = "%sampling";
+
 const SCREEN: &str = "$ignorez=1 $basetexture=_rt_fullframefb";
 const FILTER: &str = "$ignorez=1 $fbtexture=_rt_fullframefb";
 const PLAIN: &str = "$vertexcolor=1 $vertexalpha=1 $translucent=1";

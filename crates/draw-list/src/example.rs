@@ -16,6 +16,10 @@ pub fn example() -> Vec<ToRender> {
     let recipe = Recipe {
         shader: "unlitgeneric".into(),
         parameters: [("$basetexture".into(), target.name.clone())].into(),
+        proxies: vec![(
+            "sine".into(),
+            [("resultvar".into(), "$alpha".into())].into(),
+        )],
     };
     let corner = |position| Vertex {
         position,

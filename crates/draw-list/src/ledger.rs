@@ -13,6 +13,8 @@ use crate::models::{Poses, check_instance};
 
 /// Colour to draw to, colour to sample, and depth with stencil.
 const BYTES_A_PIXEL: u64 = 4 + 4 + 8;
+/// Of a picture, with its mips.
+const BYTES_A_TEXEL: u64 = 6;
 const BYTES_A_VERTEX: u64 = 64;
 /// What the smallest resource takes, with its bindings.
 const OVERHEAD: u64 = 4096;
@@ -22,7 +24,7 @@ pub struct Ledger {
     pub budget: Budget,
     memory: u64,
     targets: HashSet<TargetId>,
-    target_names: HashSet<String>,
+    texture_names: HashSet<String>,
     /// Their numbers of vertices.
     meshes: HashMap<MeshId, usize>,
     /// The names of the parameters that each has been given.
@@ -81,7 +83,20 @@ impl Ledger {
             ToRender::Mesh(id, mesh) => self.set_mesh(*id, mesh.as_ref()),
             ToRender::Recipe(id, recipe) => {
                 named(id.0, &recipe.shader)?;
+                require(recipe.proxies.len() <= limit::PROXIES, Refusal::Size)?;
+                for (name, settings) in &recipe.proxies {
+                    require(settings.len() <= limit::PROXIES, Refusal::Size)?;
+                    check_parameter(name, "")?;
+                    (settings.iter()).try_for_each(|(name, it)| check_parameter(name, it))?;
+                    self.reserve(OVERHEAD)?;
+                }
                 self.add_parameters(*id, &recipe.parameters)
+            }
+            ToRender::Picture(picture) => {
+                named(0, &picture.name)?;
+                require(picture.file.len() <= limit::PICTURE_FILE, Refusal::Size)?;
+                let more = picture.file.len() as u64;
+                self.add_texture(&picture.name, picture.size, BYTES_A_TEXEL, more)
             }
             ToRender::Parameters(id, parameters) => self.add_parameters(*id, parameters),
             ToRender::Pose(id, pose) => self.poses.set(*id, pose),
@@ -130,18 +145,30 @@ impl Ledger {
     }
 
     fn add_target(&mut self, id: TargetId, target: &Target) -> Result<(), Refusal> {
-        let name = canonical(&target.name);
+        require(self.has_target(id).is_err(), Refusal::Handle)?;
+        self.add_texture(&target.name, target.size, BYTES_A_PIXEL, 0)?;
+        self.targets.insert(id);
+        Ok(())
+    }
+
+    /// Charges `each` bytes for a pixel, and `more`.
+    fn add_texture(
+        &mut self,
+        name: &str,
+        size: [u32; 2],
+        each: u64,
+        more: u64,
+    ) -> Result<(), Refusal> {
+        let name = canonical(name);
         // The renderer's own textures, such as the glyphs, have names that start with a star.
-        let is_taken = self.has_target(id).is_ok()
-            || name.starts_with('*')
-            || self.target_names.contains(&name)
+        let is_taken = name.starts_with('*')
+            || self.texture_names.contains(&name)
             || SCRATCH_TARGETS.iter().any(|it| it.0 == name);
         require(!is_taken, Refusal::Handle)?;
         let fits = |side: &u32| (1..=limit::TARGET_SIDE).contains(side);
-        require(target.size.iter().all(fits), Refusal::Size)?;
-        self.reserve(OVERHEAD + u64::from(target.size[0] * target.size[1]) * BYTES_A_PIXEL)?;
-        self.targets.insert(id);
-        self.target_names.insert(name);
+        require(size.iter().all(fits), Refusal::Size)?;
+        self.reserve(OVERHEAD + u64::from(size[0] * size[1]) * each + more)?;
+        self.texture_names.insert(name);
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use draw_list::{Budget, Refusal};
 use glam::Vec2;
-use shm_protocol::scene::{Camera, Draw, Font, Pass};
+use shm_protocol::scene::{Camera, Draw, Font, Instance, Pass, RenderState};
 use shm_protocol::sound::ToAudio;
 
 use crate::commands::spaced;
@@ -124,9 +124,16 @@ impl Game {
     }
 
     /// Draws an entity once more, as it is now, with the scripts' render state.
-    pub fn draw_model(&mut self, entity: EntityHandle) -> Result<(), Refusal> {
-        let placed = self.scene.placed(entity.index()).cloned();
-        placed.map_or(Ok(()), |it| self.scene.record(Draw::Model(Box::new(it))))
+    pub fn draw_model(
+        &mut self,
+        entity: EntityHandle,
+        dress: impl FnOnce(&mut Instance, &mut RenderState),
+    ) -> Result<(), Refusal> {
+        let Some(mut instance) = self.scene.placed(entity.index()).cloned() else {
+            return Ok(());
+        };
+        dress(&mut instance, self.scene.state());
+        self.scene.record(Draw::Model(Box::new(instance)))
     }
 
     /// Adds to the frame in progress, over all that scripts draw.

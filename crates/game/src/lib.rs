@@ -42,6 +42,6 @@ pub use moving::{Exchange, MoveData, MovementCue};
 pub use networked::{Networked, StringTable, Variables};
 pub use prediction::Predicted;
 pub use queries::EntityState;
-pub use scene::Scene;
+pub use scene::{Lens, Scene, Sight};
 pub use scripts::{Cue, Scripts};
 pub use server_lua::ServerLua;

@@ -33,6 +33,7 @@ pub struct Map {
     /// The entities to show offline, with their models.
     pub(crate) scenery: Vec<(String, Values)>,
     pub(crate) effects: Vec<Effect>,
+    pub(crate) surroundings: Option<crate::scene::Surroundings>,
 }
 
 impl Map {
@@ -54,6 +55,7 @@ impl Map {
             world: Some(world),
             lacking,
             scenery: offline::scenery(bsp.entities()),
+            surroundings: Some(crate::scene::Surroundings::new(bsp)),
         })
     }
 

@@ -4,6 +4,7 @@ mod list;
 mod poses;
 mod queue;
 mod resources;
+mod sight;
 
 use std::collections::BTreeSet;
 
@@ -11,6 +12,8 @@ use rustc_hash::FxHashMap;
 use shm_protocol::scene::{
     Environment, Font, FontId, ID_LIMIT, Instance, InstanceId, MaterialId, ModelId, ToRender,
 };
+
+pub use sight::{Lens, Sight, Surroundings};
 
 use crate::Effects;
 
@@ -75,6 +78,9 @@ impl Scene {
 
     /// `None` if the name is too long or the ids have run out.
     pub fn material(&mut self, name: &str) -> Option<MaterialId> {
+        if name.bytes().any(|letter| letter.is_ascii_uppercase()) {
+            return self.material(&name.to_ascii_lowercase());
+        }
         let define = |id| (self.definitions).push(ToRender::Material(MaterialId(id), name.into()));
         intern(&mut self.materials, name, define).map(MaterialId)
     }

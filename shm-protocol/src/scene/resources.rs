@@ -62,11 +62,22 @@ pub enum TargetDepth {
 pub type Parameters = BTreeMap<String, String>;
 
 /// A material that has no file.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Recipe {
     /// In lower case.
     pub shader: String,
     pub parameters: Parameters,
+    /// Each one's name in lower case, and its settings.
+    pub proxies: Vec<(String, Parameters)>,
+}
+
+/// A PNG or JPEG that is in no mount. A material shows it by naming it as a texture.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Picture {
+    /// In lower case.
+    pub name: String,
+    pub size: [u32; 2],
+    pub file: Vec<u8>,
 }
 
 /// Part of the answer to `ToRender::Read`. The parts come in order.

@@ -33,6 +33,7 @@ local function call(event, gamemode, ...)
 		if not entry.removed then
 			local _, a, b, c, d, e, f = run(entry.owner, entry.callback, ...)
 			if a ~= nil then return a, b, c, d, e, f end
+			if engine.tidied_events[event] then engine.tidy(event) end
 		end
 	end
 	if gamemode then return engine.call_method(gamemode, event, ...) end

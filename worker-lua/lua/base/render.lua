@@ -5,6 +5,29 @@ local function material_setter(name)
 end
 render.SetColorMaterial, render.SetColorMaterialIgnoreZ = material_setter("color"), material_setter("color_ignorez")
 
+function cam.Start2D() cam.Start({ type = "2D" }) end
+
+function cam.Start3D(origin, angles, fov, x, y, w, h, znear, zfar)
+	cam.Start({ origin = origin, angles = angles, fov = fov, x = x, y = y, w = w, h = h, znear = znear, zfar = zfar })
+end
+
+function render.Model(settings, reused)
+	local entity = reused or ClientsideModel(settings.model or "models/error.mdl")
+	entity:SetModel(settings.model or "models/error.mdl")
+	entity:SetNoDraw(true)
+	entity:SetPos(settings.pos or Vector())
+	entity:SetAngles(settings.angle or Angle())
+	entity:DrawModel()
+	if not reused then entity:Remove() end
+end
+
+local native_material = Material
+
+function Material(name, words)
+	local function digit(word) return words:find(word, 1, true) and "1" or "0" end
+	return native_material(name, words and (("vertexlitgeneric nocull alphatest mips noclamp smooth ignorez "):gsub("(%a+) ", digit)))
+end
+
 function render.ClearRenderTarget(target, color)
 	render.PushRenderTarget(target)
 	render.Clear(color.r, color.g, color.b, color.a)

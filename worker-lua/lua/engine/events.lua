@@ -53,6 +53,10 @@ local function gamemode() return rawget(globals, "GAMEMODE") or engine.gamemode 
 local familiar = {}
 engine.familiar_hooks = familiar
 
+-- The drawing events in progress. `engine.tidy(name)` undoes what one of their hooks left behind.
+local tidied = {}
+engine.tidied_events = tidied
+
 local function fire_each(hooks, name, ...)
 	local list = field(hooks, name)
 	if type(list) == "table" then
@@ -66,6 +70,7 @@ local function fire_each(hooks, name, ...)
 				rawset(list, key, nil)
 			end
 			if a ~= nil then return a, b, c, d, e, f end
+			if tidied[name] then engine.tidy(name) end
 		end
 	end
 	return engine.call_method(gamemode(), name, ...)

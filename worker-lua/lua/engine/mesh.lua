@@ -14,41 +14,64 @@ end
 local position, normal = taking_a_vector(engine.mesh_position), taking_a_vector(engine.mesh_normal)
 mesh.Position, mesh.Normal = position, normal
 
-local meta, ids, abandoned = engine.new_class("IMesh", 28), setmetatable({}, { __mode = "k" }), {}
-meta.__index = meta
+local CORNERS = { { 0, 0 }, { 1, 0 }, { 1, 1 }, { 0, 1 } }
 
-function Mesh() return (engine.new_object(meta)) end
-
--- A finalizer may not call the engine, so a mesh is dropped a little later.
-local function abandon(self) abandoned[#abandoned + 1], ids[self] = ids[self], nil end
-meta.__gc = abandon
-
-function engine.drop_meshes()
-	while #abandoned > 0 do
-		local id = abandoned[#abandoned]
-		abandoned[#abandoned] = nil
-		engine.drop_mesh(id)
+function mesh.Quad(one, two, three, four, tint)
+	for index, corner in ipairs({ one, two, three, four }) do
+		position(corner)
+		texture_coordinates(0, CORNERS[index][1], CORNERS[index][2])
+		color(engine.unpack_color(tint or WHITE, 5))
+		advance()
 	end
 end
 
-meta.Destroy = abandon
-function meta:IsValid() return ids[self] ~= nil end
+function mesh.QuadEasy(center, facing, width, height, tint)
+	local r, g, b, a = engine.unpack_color(tint or WHITE, 5)
+	engine.mesh_facing_quad(r, g, b, a, center.x, center.y, center.z, facing.x, facing.y, facing.z, width, height, 0)
+end
+
+-- The renderer works tangents out from the texture's coordinates, so these only need an open mesh.
+for _, name in ipairs({ "TangentS", "TangentT", "UserData" }) do
+	local count = mesh.VertexCount
+	mesh[name] = function() count() end
+end
+
+local meta = engine.new_class("IMesh", TYPE_IMESH)
+-- What each has in the renderer, which must outlive it to be freed.
+local held = setmetatable({}, { __mode = "k" })
+
+local function free(stored)
+	if stored.id then engine.drop_mesh(stored.id) end
+	stored.id = nil
+end
+
+function Mesh()
+	local stored = {}
+	local object = engine.new_object(meta, free, stored)
+	held[object] = stored
+	return object
+end
+
+local function stored_for(self) return held[self] or engine.refuse(self, "IMesh", 1) end
+
+function meta:Destroy() free(stored_for(self)) end
+function meta:IsValid() return stored_for(self).id ~= nil end
 
 function meta:Draw()
-	if ids[self] then engine.draw_stored_mesh(engine.bound_material(), ids[self]) end
+	local id = stored_for(self).id
+	if id then engine.draw_stored_mesh(engine.bound_material(), id) end
 end
 
 local function store(target)
-	abandon(target)
-	ids[target] = engine.store_mesh()
+	free(held[target])
+	held[target].id = engine.store_mesh()
 end
 
 local building
 
-function mesh.Begin(first, second)
-	building = type(first) == "userdata" and first
-	if building then expect(building, "IMesh", 1) end
-	engine.begin_mesh(building and second or first)
+function mesh.Begin(first, second, third)
+	building = type(first) == "userdata" and stored_for(first) and first
+	if building or first == nil then engine.begin_mesh(second, third) else engine.begin_mesh(first, second) end
 end
 
 function mesh.End()
@@ -56,7 +79,8 @@ function mesh.End()
 end
 
 function meta:BuildFromTriangles(vertices)
-	expect(self, "IMesh", 1)
+	stored_for(self)
+	expect(vertices, "table", 1)
 	engine.begin_mesh(TRIANGLES)
 	for _, vertex in ipairs(vertices) do
 		local tint = vertex.color or WHITE
@@ -68,5 +92,3 @@ function meta:BuildFromTriangles(vertices)
 	end
 	store(self)
 end
-
-engine.on("frame", engine.drop_meshes)

@@ -58,6 +58,10 @@ impl Call<'_> {
         chosen.ok_or_else(|| format!("bad argument #{index} (no such value)"))
     }
 
+    pub(super) fn push_floats<const N: usize>(&self, floats: [f32; N]) -> Outcome {
+        floats.into_iter().try_for_each(|it| self.push_number(it))
+    }
+
     /// The low eight bits of a whole number.
     pub(super) fn byte(&self, index: i32) -> Outcome<u8> {
         Ok(self.number(index)? as i64 as u8)

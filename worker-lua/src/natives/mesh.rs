@@ -1,11 +1,13 @@
 //! Meshes, built a vertex at a time, and drawn at once or kept.
 
 use draw_list::limit;
-use shm_protocol::scene::{Draw, MaterialId, Mesh, MeshId, Vertex};
+use shm_protocol::scene::{Draw, Mesh, MeshId, Vertex};
 
 use super::Library;
 use super::arguments::said;
+use super::material::material;
 use super::render::record;
+use super::shapes::{SQUARE, facing_corners};
 use crate::vm::{Call, Outcome};
 
 #[rustfmt::skip]
@@ -17,6 +19,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.mesh_position", |call| { builder(call)?.next.position = call.vector(1)?; Ok(()) }),
     ("engine.mesh_normal", |call| { builder(call)?.next.normal = call.vector(1)?; Ok(()) }),
     ("engine.begin_mesh", begin),
+    ("engine.mesh_facing_quad", facing_quad),
     ("engine.draw_mesh", |call| finish(call)?.map_or(Ok(()), |mesh| record(call, Draw::Mesh(material(call)?, mesh)))),
     ("engine.store_mesh", store),
     ("engine.draw_stored_mesh", |call| record(call, Draw::StoredMesh(material(call)?, MeshId(call.number(2)? as u32)))),
@@ -72,12 +75,15 @@ fn builder<'a>(call: &'a mut Call<'_>) -> Outcome<&'a mut Builder> {
     Ok(call.host.mesh.as_mut().ok_or(NOT_BEGUN)?)
 }
 
-fn material(call: &Call<'_>) -> Outcome<MaterialId> {
-    Ok(MaterialId(call.number(1)? as u32))
-}
-
+/// `(primitive, how many)`. One that was begun and not ended is dropped.
 fn begin(call: &mut Call<'_>) -> Outcome {
     use Primitive::*;
+    if call.number_or(2, 0.0)? > limit::MESH_VERTICES as f64 {
+        return Err(format!(
+            "a mesh has at most {} vertices",
+            limit::MESH_VERTICES
+        ));
+    }
     let all = [
         Lines,
         Triangles,
@@ -110,6 +116,21 @@ fn advance_vertex(call: &mut Call<'_>) -> Outcome {
         return Err("the mesh has too many vertices".into());
     }
     builder.vertices.push(std::mem::take(&mut builder.next));
+    Ok(())
+}
+
+/// Takes a colour, and then what `facing_corners` does.
+fn facing_quad(call: &mut Call<'_>) -> Outcome {
+    let (color, normal) = (call.color(1)?, call.vector(8)?);
+    for (position, uv) in facing_corners(call, 5)?.into_iter().zip(SQUARE) {
+        builder(call)?.next = Vertex {
+            position,
+            normal,
+            uv,
+            color,
+        };
+        advance_vertex(call)?;
+    }
     Ok(())
 }
 

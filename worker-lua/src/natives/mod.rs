@@ -14,19 +14,23 @@ mod game;
 pub(crate) mod input;
 mod label;
 mod language;
+mod lights;
 mod loading;
 mod material;
 mod mesh;
+mod models;
 mod mounts;
 pub(crate) mod net;
 mod panel;
-mod projected_texture;
 mod render;
 mod render_state;
+mod shapes;
 pub(crate) mod sql;
 mod surface;
 mod text_box;
+mod texture;
 mod tree;
+mod view;
 
 use crate::files::ScriptFiles;
 use crate::vm::Native;
@@ -45,19 +49,23 @@ pub(crate) const ALL: &[Library] = &[
     input::NATIVES,
     label::NATIVES,
     language::NATIVES,
+    lights::NATIVES,
     loading::NATIVES,
     material::NATIVES,
     mesh::NATIVES,
+    models::NATIVES,
     mounts::NATIVES,
     net::NATIVES,
     panel::NATIVES,
-    projected_texture::NATIVES,
     render::NATIVES,
     render_state::NATIVES,
+    shapes::NATIVES,
     sql::NATIVES,
     surface::NATIVES,
     text_box::NATIVES,
+    texture::NATIVES,
     tree::NATIVES,
+    view::NATIVES,
 ];
 
 /// What natives remember between calls.
@@ -69,7 +77,9 @@ pub(crate) struct Host {
     panels: panel::Panels,
     pub tally: render::Tally,
     pub renderer: crate::renderer::Shared,
-    dormant: render_state::Dormant,
+    switches: render_state::Switches,
+    beam: Vec<shm_protocol::scene::Vertex>,
+    decoded: texture::Decoded,
     mesh: Option<mesh::Builder>,
     console: console::Output,
     convars: convar::Made,
@@ -92,7 +102,9 @@ impl Host {
             panels: Default::default(),
             tally: render::Tally::default(),
             renderer: Default::default(),
-            dormant: render_state::Dormant::default(),
+            switches: Default::default(),
+            beam: Vec::new(),
+            decoded: Default::default(),
             mesh: None,
             console: console::Output::default(),
             convars: Default::default(),

@@ -1,19 +1,21 @@
-//! Render targets, clears, copies, cameras, nested views and read-back.
+//! Render targets, clears, copies, passes and read-back.
 
+use std::io::Cursor;
 use std::time::Duration;
 
-use glam::{Affine3A, Vec3};
-use shm_protocol::scene::{
-    Camera, Clear, Draw, Instance, MaterialId, Pixels, Projection, Target, TargetDepth, TargetId,
-};
+use image::codecs::jpeg::JpegEncoder;
+use image::{DynamicImage, ImageFormat, RgbaImage};
+use shm_protocol::scene::{Clear, Draw, Pixels, Target, TargetDepth, TargetId};
 
 use super::Library;
 use super::arguments::said;
+use super::material::material;
+use super::texture::push_pixel;
 use crate::vm::{Call, Outcome};
 
 #[rustfmt::skip]
 pub(super) const NATIVES: Library = &[
-    ("render.PopRenderTarget", |call| said(call.game.scene.pop_target())),
+    ("engine.pop_target", |call| said(call.game.scene.pop_target())),
     ("render.SetViewPort", |call| { let rect = call.rect(1)?.ok_or("the viewport is missing")?; said(call.game.scene.set_viewport(rect)) }),
     ("render.Clear", |call| clear(call, call.is_true(6).then_some(0), false)),
     ("render.ClearBuffersObeyStencil", |call| clear(call, None, true)),
@@ -21,34 +23,27 @@ pub(super) const NATIVES: Library = &[
     ("render.ClearStencil", |call| record(call, Draw::Clear(Clear { stencil: Some(0), ..Clear::default() }))),
     ("render.ClearStencilBufferRectangle", clear_stencil_rectangle),
     ("render.CapturePixels", capture_pixels),
+    ("render.PerformFullScreenStencilOperation", |call| record(call, Draw::Clear(Clear { obeys_stencil: true, ..Clear::default() }))),
+    ("engine.encode_pixels", encode_pixels),
+    ("engine.is_target", |call| call.push_bool(call.game.scene.target_named(&call.text(1)?).is_some())),
+    ("engine.screen_size", |call| call.push_floats(call.game.main_lens().viewport.size.into())),
     ("render.ReadPixel", read_pixel),
-    ("cam.End", |call| said(call.game.scene.pop_camera())),
-    ("cam.PopModelMatrix", |call| said(call.game.scene.pop_matrix())),
     ("engine.create_target", create_target),
-    ("engine.target_size", target_size),
     ("engine.current_target", |call| call.game.scene.current_target().map_or(Ok(()), |id| call.push_text(call.game.scene.target_name(id)))),
     ("engine.push_target", |call| { let (id, viewport) = (target(call)?, call.rect(2)?); said(call.game.scene.push_target(id, viewport)) }),
     ("engine.set_target", |call| { let id = target(call)?; said(call.game.scene.set_target(id)) }),
     ("engine.copy_to_target", |call| record(call, Draw::Copy(target(call)?.ok_or("the texture is missing")?))),
-    ("engine.screen_quad", |call| record(call, Draw::ScreenQuad(MaterialId(call.number(1)? as u32), call.rect(2)?))),
-    ("engine.camera", camera),
-    ("engine.push_camera", push_camera),
-    ("engine.push_matrix", push_matrix),
+    ("engine.screen_quad", |call| record(call, Draw::ScreenQuad(material(call)?, call.rect(2)?))),
     ("engine.begin_view", begin_view),
     ("engine.draw_pass", |call| { call.game.draw_pass(call.choice(1, 1, &game::PASSES)?); Ok(()) }),
     ("engine.finish_world", |call| { call.game.finish_world(); Ok(()) }),
     ("engine.is_hud_drawn", |call| call.push_bool(call.game.convars.is_on("cl_drawhud"))),
-    ("engine.begin_scope", |call| { let scope = call.game.scene.begin_scope(); call.push_number(scope as u32) }),
-    ("engine.end_scope", |call| { let scope = call.number(1)?; call.game.scene.end_scope(scope as usize); Ok(()) }),
-    ("engine.draw_entity", draw_entity),
-    ("engine.draw_model", draw_model),
+    ("engine.is_developer", |call| call.push_bool(call.game.convars.is_on("developer"))),
 ];
 
 /// The renderer draws 96 retained passes in a frame, and a view has four.
 const NESTED_VIEWS: u32 = 16;
 const READ_BACKS: u32 = 8;
-/// `Camera::fov` is for a screen of this shape.
-const PLAIN_ASPECT: f32 = 4.0 / 3.0;
 
 /// What is limited in each frame, and the pixels that were read last.
 #[derive(Default)]
@@ -92,11 +87,6 @@ fn create_target(call: &mut Call<'_>) -> Outcome {
         clamped: [call.is_true(7), call.is_true(8)],
     };
     said(call.game.scene.target(target)).map(drop)
-}
-
-fn target_size(call: &mut Call<'_>) -> Outcome {
-    let size = call.game.scene.target_size(target(call)?);
-    size.into_iter().try_for_each(|side| call.push_number(side))
 }
 
 fn clear(call: &mut Call<'_>, stencil: Option<u8>, obeys_stencil: bool) -> Outcome {
@@ -148,66 +138,34 @@ fn capture_pixels(call: &mut Call<'_>) -> Outcome {
 
 /// Zeros outside the picture.
 fn read_pixel(call: &mut Call<'_>) -> Outcome {
-    let [x, y] = call.floats(1)?.map(|it| it as i32 as u32);
     let captured = call.host.tally.captured.as_ref();
-    let pixel = (captured.filter(|it| x < it.size[0] && y < it.size[1]))
-        .and_then(|it| it.rgba.chunks_exact(4).nth((y * it.size[0] + x) as usize));
-    (pixel.unwrap_or(&[0; 4]).iter()).try_for_each(|&channel| call.push_number(channel))
+    let (size, rgba) = captured.map_or(([0; 2], &[][..]), |it| (it.size, &it.rgba));
+    push_pixel(call, size, rgba, call.floats(1)?)
 }
 
-fn present_camera(call: &Call<'_>) -> Camera {
-    let camera = call.game.scene.current_camera().or(call.game.camera());
-    camera.unwrap_or(Camera {
-        origin: Vec3::ZERO,
-        angles: Vec3::ZERO,
-        fov: 90.0,
-    })
-}
-
-/// Returns the origin and the angles.
-fn camera(call: &mut Call<'_>) -> Outcome {
-    let Camera { origin, angles, .. } = present_camera(call);
-    let mut numbers = [origin, angles].into_iter().flat_map(|it| it.to_array());
-    numbers.try_for_each(|number| call.push_number(number))
-}
-
-/// `(x, y, width, height, origin…, angles…, fov, aspect, near, far, left, right, bottom, top)`.
-/// Each group may be nil. Without an origin it draws in pixels.
-fn push_camera(call: &mut Call<'_>) -> Outcome {
-    let viewport = call.rect(1)?;
-    let aspect = call.optional(12)?.map(|[aspect]| aspect);
-    let size = viewport.unwrap_or(call.game.scene.viewport()).size;
-    let widening = aspect.unwrap_or(size.x / size.y).max(1e-3) / PLAIN_ASPECT;
-    // A script's field of view is across the viewport, whatever its shape.
-    let plain = |[fov]: [f32; 1]| {
-        2.0 * ((fov / 2.0).to_radians().tan() / widening)
-            .atan()
-            .to_degrees()
+/// `(JPEG quality or nil for PNG, keeps alpha)`: returns the pixels that were read last, as a file.
+fn encode_pixels(call: &mut Call<'_>) -> Outcome {
+    let Pixels { size, rgba, .. } = call
+        .host
+        .tally
+        .captured
+        .take()
+        .ok_or("nothing has been read")?;
+    let picture = RgbaImage::from_raw(size[0], size[1], rgba).ok_or("the pixels are incomplete")?;
+    let (mut picture, quality) = (DynamicImage::from(picture), call.optional(1)?);
+    if quality.is_some() || !call.is_true(2) {
+        picture = picture.into_rgb8().into();
+    }
+    let mut file = Cursor::new(Vec::new());
+    let written = match quality {
+        Some([it]) => picture.write_with_encoder(JpegEncoder::new_with_quality(
+            &mut file,
+            (it as u8).clamp(1, 100),
+        )),
+        None => picture.write_to(&mut file, ImageFormat::Png),
     };
-    let fov = call.optional(11)?.map_or(present_camera(call).fov, plain);
-    let camera = call.optional(5)?.map(|[x, y, z, pitch, yaw, roll]| Camera {
-        origin: Vec3::new(x, y, z),
-        angles: Vec3::new(pitch, yaw, roll),
-        fov,
-    });
-    let projection = Projection {
-        camera,
-        viewport,
-        aspect,
-        range: call.optional(13)?,
-        orthographic: call.optional(15)?,
-    };
-    said(call.game.scene.push_camera(projection))
-}
-
-/// `(multiplies, the three columns of a rotation…, a translation…)`.
-fn push_matrix(call: &mut Call<'_>) -> Outcome {
-    let matrix = Affine3A::from_cols_array(&call.floats(2)?);
-    let outer = call.game.scene.state().transform;
-    let matrix = outer
-        .filter(|_| call.is_true(1))
-        .map_or(matrix, |it| it * matrix);
-    said(call.game.scene.push_matrix(matrix))
+    written.map_err(|error| error.to_string())?;
+    call.push_bytes(file.get_ref())
 }
 
 /// Returns whether a nested view would be seen.
@@ -217,20 +175,4 @@ fn begin_view(call: &mut Call<'_>) -> Outcome {
         return Err(format!("a frame has at most {NESTED_VIEWS} nested views"));
     }
     call.push_bool(call.game.scene.is_drawing())
-}
-
-fn draw_entity(call: &mut Call<'_>) -> Outcome {
-    let entity = super::entity::handle(call)?;
-    said(call.game.draw_model(entity))
-}
-
-/// `(path, origin…, angles…)`.
-fn draw_model(call: &mut Call<'_>) -> Outcome {
-    let model = call.game.scene.model(&call.text(1)?);
-    let instance = Instance {
-        origin: call.vector(2)?,
-        rotation: collision::rotation(call.vector(5)?),
-        ..Instance::new(model.ok_or("the path is too long, or there are too many models")?)
-    };
-    record(call, Draw::Model(Box::new(instance)))
 }

@@ -2,8 +2,8 @@
 
 use glam::{Vec3, Vec4};
 use shm_protocol::scene::{
-    Blend, BlendFactor, BlendOperation, Compare, Lighting, MaterialId, Overrides, RenderState,
-    Stencil, StencilOperation,
+    Blend, BlendFactor, BlendOperation, Compare, Instance, Lighting, LocalLight, MaterialId,
+    Overrides, RenderState, Stencil, StencilOperation,
 };
 
 use super::Library;
@@ -31,28 +31,112 @@ pub(super) const NATIVES: Library = &[
     ("render.GetBlend", |call| { let alpha = call.game.scene.state().modulation.w; call.push_number(alpha) }),
     ("render.SetColorModulation", set_modulation),
     ("render.GetColorModulation", get_modulation),
-    ("render.SuppressEngineLighting", suppress_lighting),
-    ("render.ResetModelLighting", |call| light(call, 0..6, call.vector(1)?)),
-    ("render.SetModelLighting", |call| light(call, call.choice(1, 0, &[0, 1, 2, 3, 4, 5]).map(|side| side..side + 1)?, call.vector(2)?)),
+    ("render.SuppressEngineLighting", |call| { let is_on = call.is_true(1); light(call, |it| it.is_suppressed = is_on) }),
+    ("render.SetLightingMode", |call| { let mode = call.number(1)?; light(call, |it| it.is_fullbright = mode != 0.0) }),
+    ("render.ResetModelLighting", |call| { let color = call.vector(1)?; light(call, |it| it.ambient = Some([color; 6])) }),
+    ("render.SetModelLighting", set_model_lighting),
+    ("render.EnableClipping", enable_clipping),
+    ("render.PopCustomClipPlane", |call| { call.host.switches.now.planes.pop(); clip(call) }),
+    ("render.PushFilterMag", |call| push_filter(call, 0)),
+    ("render.PushFilterMin", |call| push_filter(call, 1)),
+    ("render.PopFilterMag", |call| { call.host.switches.now.filters[0].pop(); filter(call) }),
+    ("render.PopFilterMin", |call| { call.host.switches.now.filters[1].pop(); filter(call) }),
     ("cam.IgnoreZ", |call| state(call, call.is_true(1), |it| &mut it.overrides.ignore_depth)),
-    ("engine.set_clip_planes", set_clip_planes),
-    ("engine.set_point_filter", |call| state(call, call.is_true(1), |it| &mut it.point_filter)),
+    ("engine.push_clip_plane", push_clip_plane),
+    ("engine.set_lighting_origin", |call| { call.host.switches.now.lighting_origin = Some(call.vector(1)?); Ok(()) }),
+    ("engine.set_local_light", set_local_light),
+    ("engine.override_submaterial", override_submaterial),
+    ("engine.begin_scope", begin_scope),
+    ("engine.end_scope", end_scope),
+    ("engine.begin_drawing", |call| { (call.host.switches.now, call.host.mesh) = Default::default(); Ok(()) }),
     ("engine.override_material", |call| state(call, call.number(1).ok().map(|id| MaterialId(id as u32)), |it| &mut it.material)),
 ];
 
-/// What is remembered while it is switched off.
-pub(super) struct Dormant {
-    stencil: Stencil,
-    lighting: Lighting,
+/// A script's light on models.
+#[derive(Clone, Copy)]
+struct Lamp {
+    /// `None` for a distant one.
+    origin: Option<Vec3>,
+    /// The way it shines.
+    direction: Vec3,
+    color: Vec3,
+    /// Constant, linear and quadratic.
+    falloff: Vec3,
+    range: f32,
+    /// The cosines of a spotlight's inner and outer edges.
+    cone: Option<[f32; 2]>,
 }
 
-impl Default for Dormant {
-    fn default() -> Self {
-        Self {
-            stencil: Stencil::default(),
-            lighting: Lighting::even(Vec3::ONE),
+impl Lamp {
+    fn at(&self, point: Vec3) -> LocalLight {
+        let towards = self.origin.map_or(-self.direction, |it| it - point);
+        let (direction, distance) = towards.normalize_and_length();
+        let share = self
+            .falloff
+            .dot(Vec3::new(1.0, distance, distance * distance));
+        let share = self.origin.map_or(1.0, |_| share.max(1e-3).recip());
+        let inside = self.cone.map_or(1.0, |[inner, outer]| {
+            ((-direction.dot(self.direction) - outer) / (inner - outer).max(1e-3)).clamp(0.0, 1.0)
+        });
+        let reaches = self.range <= 0.0 || distance <= self.range;
+        let color = self.color * share * inside * f32::from(reaches);
+        LocalLight { direction, color }
+    }
+}
+
+/// What scripts have set, from which the render state and their models' looks are worked out.
+#[derive(Clone, Default)]
+pub(super) struct Settings {
+    planes: Vec<Vec4>,
+    is_clipping: bool,
+    /// For magnifying and for reducing, whether each that was pushed takes the nearest texel.
+    filters: [Vec<bool>; 2],
+    is_suppressed: bool,
+    is_fullbright: bool,
+    ambient: Option<[Vec3; 6]>,
+    lamps: Vec<Lamp>,
+    lighting_origin: Option<Vec3>,
+    submaterials: Vec<(u8, MaterialId)>,
+}
+
+#[derive(Default)]
+pub(super) struct Switches {
+    now: Settings,
+    /// What each open scope found, with its number.
+    outer: Vec<(usize, Settings)>,
+    /// It is remembered while it is switched off.
+    stencil: Stencil,
+}
+
+impl Switches {
+    /// Readies a model and the state for drawing it.
+    pub fn dress(&self, instance: &mut Instance, state: &mut RenderState) {
+        let now = &self.now;
+        instance.lighting_origin = now.lighting_origin.or(instance.lighting_origin);
+        (instance.submaterials).retain(|own| now.submaterials.iter().all(|it| it.0 != own.0));
+        instance.submaterials.extend(&now.submaterials);
+        instance.submaterials.truncate(Instance::MAX_SUBMATERIALS);
+        if let Some(lighting) = state.lighting.as_mut().filter(|_| !now.is_fullbright) {
+            lighting.lights = now.lamps.iter().map(|it| it.at(instance.origin)).collect();
         }
     }
+}
+
+fn begin_scope(call: &mut Call<'_>) -> Outcome {
+    let (scope, switches) = (call.game.scene.begin_scope(), &mut call.host.switches);
+    // Those of a callback that was stopped were ended without us.
+    while switches.outer.pop_if(|it| it.0 >= scope).is_some() {}
+    switches.outer.push((scope, switches.now.clone()));
+    call.push_number(scope as u32)
+}
+
+fn end_scope(call: &mut Call<'_>) -> Outcome {
+    let (scope, switches) = (call.number(1)? as usize, &mut call.host.switches);
+    while let Some((_, found)) = switches.outer.pop_if(|it| it.0 >= scope) {
+        switches.now = found;
+    }
+    call.game.scene.end_scope(scope);
+    Ok(())
 }
 
 fn state<T>(call: &mut Call<'_>, value: T, field: fn(&mut RenderState) -> &mut T) -> Outcome {
@@ -71,14 +155,14 @@ fn operation(call: &Call<'_>) -> Outcome<StencilOperation> {
 }
 
 fn enable_stencil(call: &mut Call<'_>) -> Outcome {
-    let stencil = call.is_true(1).then_some(call.host.dormant.stencil);
+    let stencil = call.is_true(1).then_some(call.host.switches.stencil);
     state(call, stencil, |it| &mut it.overrides.stencil)
 }
 
 fn stencil<T>(call: &mut Call<'_>, value: T, field: fn(&mut Stencil) -> &mut T) -> Outcome {
-    *field(&mut call.host.dormant.stencil) = value;
+    *field(&mut call.host.switches.stencil) = value;
     if let Some(enabled) = &mut call.game.scene.state().overrides.stencil {
-        *enabled = call.host.dormant.stencil;
+        *enabled = call.host.switches.stencil;
     }
     Ok(())
 }
@@ -119,26 +203,90 @@ fn get_modulation(call: &mut Call<'_>) -> Outcome {
     color.into_iter().try_for_each(|it| call.push_number(it))
 }
 
-fn suppress_lighting(call: &mut Call<'_>) -> Outcome {
-    let lighting = call.is_true(1).then(|| call.host.dormant.lighting.clone());
+fn light(call: &mut Call<'_>, change: impl FnOnce(&mut Settings)) -> Outcome {
+    let now = &mut call.host.switches.now;
+    change(now);
+    let ambient = now.ambient.filter(|_| !now.is_fullbright);
+    let lighting = (now.is_suppressed || now.is_fullbright).then(|| Lighting {
+        ambient: ambient.unwrap_or([Vec3::ONE; 6]),
+        lights: Vec::new(),
+    });
     state(call, lighting, |it| &mut it.lighting)
 }
 
-fn light(call: &mut Call<'_>, sides: std::ops::Range<usize>, color: Vec3) -> Outcome {
-    call.host.dormant.lighting.ambient[sides].fill(color);
-    if let Some(enabled) = &mut call.game.scene.state().lighting {
-        enabled.clone_from(&call.host.dormant.lighting);
+fn set_model_lighting(call: &mut Call<'_>) -> Outcome {
+    let (side, color) = (call.choice(1, 0, &[0, 1, 2, 3, 4, 5])?, call.vector(2)?);
+    light(call, |it| {
+        it.ambient.get_or_insert([Vec3::ONE; 6])[side] = color
+    })
+}
+
+/// `(how many to keep, kind, origin…, direction…, colour…, falloff…, range, inner angle, outer angle)`.
+/// The kinds are none, point, distant and spot.
+fn set_local_light(call: &mut Call<'_>) -> Outcome {
+    let kept = (call.number(1)? as usize).min(Lighting::MAX_LIGHTS - 1);
+    call.host.switches.now.lamps.truncate(kept);
+    let kind = call.choice(2, 0, &[0, 1, 2, 3])?;
+    if kind > 0 {
+        let [range, inner, outer] = call.floats(15)?;
+        let lamp = Lamp {
+            origin: Some(call.vector(3)?).filter(|_| kind != 2),
+            direction: call.vector(6)?.normalize_or(Vec3::NEG_Z),
+            color: call.vector(9)?,
+            falloff: call.vector(12)?,
+            range,
+            cone: (kind == 3).then(|| [inner, outer].map(|it| it.to_radians().cos())),
+        };
+        call.host.switches.now.lamps.push(lamp);
     }
     Ok(())
 }
 
-/// `(x, y, z, distance, …)`.
-fn set_clip_planes(call: &mut Call<'_>) -> Outcome {
-    let firsts = (1..call.argument_count()).step_by(4);
-    let planes = firsts.take(RenderState::MAX_CLIP_PLANES).map(|first| {
-        let [x, y, z, distance] = call.floats(first)?;
-        Ok(Vec4::new(x, y, z, -distance))
-    });
-    let planes = planes.collect::<Outcome<_>>()?;
-    state(call, planes, |it| &mut it.clip_planes)
+/// `(place, material)`. Without a material it ends that override, and without a place all.
+fn override_submaterial(call: &mut Call<'_>) -> Outcome {
+    let (place, material) = (call.optional(1)?.map(|[it]| it as u8), call.optional(2)?);
+    let list = &mut call.host.switches.now.submaterials;
+    list.retain(|it| place.is_some_and(|place| place != it.0));
+    list.extend(place.zip(material.map(|[id]| MaterialId(id as u32))));
+    Ok(())
+}
+
+fn clip(call: &mut Call<'_>) -> Outcome {
+    let now = &call.host.switches.now;
+    let planes = now.planes.iter().filter(|_| now.is_clipping).copied();
+    state(call, planes.collect(), |it| &mut it.clip_planes)
+}
+
+fn enable_clipping(call: &mut Call<'_>) -> Outcome {
+    let is_on = call.is_true(1);
+    let before = std::mem::replace(&mut call.host.switches.now.is_clipping, is_on);
+    clip(call).and(call.push_bool(before))
+}
+
+/// `(normal…, distance)`.
+fn push_clip_plane(call: &mut Call<'_>) -> Outcome {
+    let ([x, y, z, distance], most) = (call.floats(1)?, RenderState::MAX_CLIP_PLANES);
+    if call.host.switches.now.planes.len() == most {
+        return Err(format!("there are at most {most} clip planes"));
+    }
+    (call.host.switches.now.planes).push(Vec4::new(x, y, z, -distance));
+    clip(call)
+}
+
+/// One sampler serves both ways, and magnifying shows the difference most.
+fn filter(call: &mut Call<'_>) -> Outcome {
+    let [magnifying, reducing] = &call.host.switches.now.filters;
+    let is_point = magnifying.last().or(reducing.last()) == Some(&true);
+    state(call, is_point, |it| &mut it.point_filter)
+}
+
+fn push_filter(call: &mut Call<'_>, which: usize) -> Outcome {
+    const POINT: f64 = 1.0;
+    let is_point = call.number(1)? == POINT;
+    let stack = &mut call.host.switches.now.filters[which];
+    if stack.len() == draw_list::limit::STACK {
+        return Err("too many filters are pushed".into());
+    }
+    stack.push(is_point);
+    filter(call)
 }

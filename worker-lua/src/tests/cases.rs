@@ -12,6 +12,8 @@ const STOPPED: [(&str, &str); 5] = [
     ("chaos/pcall_swallowed_loop.lua", "ran for more than"),
     ("chaos/string_doubling.lua", "used up the 32 MiB"),
 ];
+/// It logs an error first, and has a test of its own in drawing.rs.
+pub(super) const LEFT_OPEN: &str = "chaos/render_state_left_open.lua";
 const FRAME_LIMIT: u32 = 400;
 
 #[test]
@@ -24,7 +26,7 @@ fn sound_scripts_print_ok() {
     for path in folders.flat_map(|folder| files_below(&root.join(folder))) {
         let name = path.strip_prefix(&root).unwrap().to_str().unwrap();
         let is_stopped = STOPPED.iter().any(|(stopped, _)| *stopped == name);
-        if is_stopped || !name.contains(&wanted) {
+        if is_stopped || name == LEFT_OPEN || !name.contains(&wanted) {
             continue;
         }
         let (mut realm, mut lines) = (Realm::run(name), output());

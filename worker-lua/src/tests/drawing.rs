@@ -183,3 +183,65 @@ fn a_projected_texture_shines_from_its_update_to_its_removal() {
     realm.game.scene.start_over();
     assert!(!format!("{:?}", commit(realm, &mut Default::default())).contains("Projector"));
 }
+
+#[test]
+fn shapes_face_the_camera_and_join_into_one_mesh() {
+    let commands = last_frame(
+        "hook.Add('HUDPaint', 'shapes', function()
+            cam.Start3D(Vector(), Angle(), 90)
+            render.SetColorMaterial()
+            render.DrawSprite(Vector(50, 0, 0), 4, 2)
+            render.DrawQuadEasy(Vector(50, 0, 0), Vector(-1, 0, 0), 4, 2, color_white, 30)
+            render.DrawBeam(Vector(50, -9, 0), Vector(50, 9, 5), 2, 0, 1)
+            render.DrawSphere(Vector(), -50, 4, 4)
+            render.DrawBox(Vector(), Angle(10, 20, 30), Vector(9, 9, 9), Vector(-9, -9, -9))
+            render.DrawLine(Vector(), Vector(1, 1, 1))
+        end)",
+    );
+    let meshes = commands.iter().filter_map(|it| match it {
+        Draw::Mesh(_, mesh) => Some(&mesh.vertices),
+        _ => None,
+    });
+    let [triangles, line] = Vec::from_iter(meshes)[..] else {
+        panic!("{commands:?}");
+    };
+    assert_eq!((triangles.len(), line.len()), (6 * (3 + 16 + 6), 2));
+    assert!(
+        triangles[0]
+            .position
+            .abs_diff_eq(Vec3::new(50.0, 2.0, 1.0), 1e-4)
+    );
+    for corners in triangles.as_chunks::<3>().0 {
+        let [a, b, c] = corners.map(|it| it.position);
+        assert!((c - a).cross(b - a).dot(-a) > -1.0, "{corners:?}");
+    }
+}
+
+#[test]
+fn a_dynamic_light_shrinks_and_dies() {
+    let realm = &mut realm(
+        "local light = DynamicLight(1)
+        light.Pos, light.r, light.Brightness, light.size = Vector(1, 2, 3), 255, 2, 100
+        light.Decay, light.DieTime = 1000, CurTime() + 5",
+    );
+    let lights = |realm: &mut Realm| {
+        realm.game.scene.start_over();
+        let sent = format!("{:?}", commit(realm, &mut Default::default()));
+        sent.matches("color: Vec3(4.0, 0.0, 0.0), radius").count()
+    };
+    assert_eq!(lights(realm), 1);
+    realm.frames(20);
+    assert_eq!(lights(realm), 0);
+}
+
+#[test]
+fn a_hook_that_fails_with_everything_pushed_spoils_no_other() {
+    let mut realm = Realm::run(cases::LEFT_OPEN);
+    realm.frames(3);
+    let lines = output();
+    assert!(matches!(&lines[..], [error, ok] if error.contains("deliberate") && ok == "ok"), "{lines:?}");
+
+    let both = "function() assert(ScrW() == 640) render.PushRenderTarget(GetRenderTarget('t', 8, 8)) end";
+    last_frame(&format!("hook.Add('HUDPaint', 'a', {both}) hook.Add('HUDPaint', 'b', {both})"));
+    assert_eq!(output(), [""; 0]);
+}

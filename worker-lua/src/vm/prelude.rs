@@ -58,12 +58,17 @@ pub(super) const PRELUDE: &[(&str, Source)] = built_in![
     "engine/cues.lua",
     "engine/entity.lua",
     "engine/net.lua",
+    "engine/texture.lua",
     "engine/material.lua",
+    "engine/matproxy.lua",
     "engine/surface.lua",
     "engine/render.lua",
+    "engine/shapes.lua",
     "engine/cam.lua",
     "engine/mesh.lua",
-    "engine/projected_texture.lua",
+    "engine/lights.lua",
+    "engine/debugoverlay.lua",
+    "engine/models.lua",
     "engine/frame.lua",
     "engine/timer.lua",
     "engine/panel.lua",
@@ -86,6 +91,7 @@ pub(super) const PRELUDE: &[(&str, Source)] = built_in![
     "base/draw.lua",
     "base/render.lua",
     "base/vgui.lua",
+    "base/matproxy.lua",
 ];
 
 /// Tables of facts, which are in the `engine` table under their names.

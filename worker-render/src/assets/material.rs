@@ -65,6 +65,11 @@ impl Material {
         let shader = &written.shader;
         let family = Family::named(shader).unwrap_or_else(|| Family::nearest(shader));
         let mut values = Values::of(&written);
+        let (once, always): (Vec<_>, Vec<_>) =
+            (written.proxies.iter().cloned()).partition(|it| Proxy::stands_in_for_a_script(&it.0));
+        for proxy in Proxy::list(&once) {
+            proxy.run(&mut values, Moment::default(), 0);
+        }
         let player_tint = written.proxies.iter().find_map(Proxy::player_tint);
         if let Some(tint) = player_tint {
             values.set(tint, Value::Number(1.0));
@@ -84,7 +89,7 @@ impl Material {
             wants_nearest_cubemap: false,
             group: None,
             uniform: Uniform::default(),
-            proxies: Proxy::list(&written.proxies),
+            proxies: Proxy::list(&always),
             written,
         }
     }

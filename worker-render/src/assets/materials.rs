@@ -246,9 +246,7 @@ impl Materials {
         for (kind, name) in shader.into_iter().chain(proxies.map(|it| ("proxy", &it.0))) {
             if self.reported.len() < MAX_REPORTS && self.reported.insert(name.clone()) {
                 let user = &self[index].name;
-                tracing::warn!(
-                    "the {kind} {name} is not supported; material {user} may look wrong"
-                );
+                tracing::warn!("the {kind} {name} is not built in; material {user} may look wrong");
             }
         }
         let Some(old) = self.list.get_mut(index.0 as usize) else {
@@ -361,6 +359,8 @@ impl Materials {
             };
         }
         let flags = material.base().map(|base| base.flags).unwrap_or_default();
+        let asked = material.number(draw_list::built_in::SAMPLING);
+        let flags = asked.map_or(flags, |it| TextureFlags::from_bits_truncate(it as u32));
         let samplers = [flags, TextureFlags::empty()].map(|flags| table.sampler(flags));
         let resources: [_; 3 + Layer::ALL.len()] = std::array::from_fn(|binding| match binding {
             0 => BindingResource::Buffer(wgpu::BufferBinding {

@@ -241,6 +241,11 @@ impl Proxy {
         known.take(MAX_PROXIES).collect()
     }
 
+    /// Whether it only supplies the value that holds until a script's proxy sets another.
+    pub fn stands_in_for_a_script(name: &str) -> bool {
+        ["playercolor", "playerweaponcolor"].contains(&name)
+    }
+
     fn parse(name: &str, written: &KeyValues) -> Option<Self> {
         let &(_, settings, formula) = KINDS.iter().find(|kind| kind.0 == name)?;
         let input = |number: usize| {

@@ -144,7 +144,7 @@ impl TextureTable {
     }
 
     pub fn sampler(&mut self, flags: TextureFlags) -> wgpu::Sampler {
-        let flags = flags & (CLAMPED | TextureFlags::POINT_SAMPLE);
+        let flags = flags & (CLAMPED | TextureFlags::POINT_SAMPLE | TextureFlags::NO_MIP);
         let sampler = self.samplers.entry(flags.bits()).or_insert_with(|| {
             let address = |clamp| match flags.contains(clamp) {
                 true => AddressMode::ClampToEdge,
@@ -164,6 +164,7 @@ impl TextureTable {
                 min_filter: filter,
                 mipmap_filter,
                 anisotropy_clamp,
+                lod_max_clamp: 32.0 * f32::from(!flags.contains(TextureFlags::NO_MIP)),
                 ..Default::default()
             })
         });

@@ -8,6 +8,7 @@ use formats::picture::Picture;
 use formats::vtf::{Image, PixelFormat, SheetSequence, TextureFlags, Vtf};
 use glam::{Vec3, Vec4};
 use half::f16;
+use image::RgbaImage;
 use wgpu::util::{DeviceExt, TextureDataOrder};
 use wgpu::{ErrorFilter, TextureFormat, TextureViewDimension as Shape};
 
@@ -141,18 +142,34 @@ impl Texture {
             return Self::from_vtf(gpu, &Vtf::parse(&file)?, *reading, spent);
         }
         ensure!(!reading.is_cube(), "a picture cannot be a cubemap");
-        let picture = Picture::decode(&file)?;
+        let format = reading.format(TextureFormat::Rgba8Unorm);
+        Self::from_picture(gpu, Picture::decode(&file)?, format, spent)
+    }
+
+    /// It gets mips, which only a material that asks for them uses.
+    pub fn from_picture(
+        gpu: &Gpu,
+        picture: Picture,
+        format: TextureFormat,
+        spent: &AtomicUsize,
+    ) -> Result<Self> {
         let allowed = 1..=gpu.texture_limit();
         ensure!(
             allowed.contains(&picture.width) && allowed.contains(&picture.height),
             "the graphics device cannot hold a picture of this size"
         );
-        let size = [picture.width, picture.height, 1, 1];
-        let format = reading.format(TextureFormat::Rgba8Unorm);
+        let (width, height) = (picture.width, picture.height);
+        let halved = |it: &RgbaImage| {
+            let [width, height] = [it.width(), it.height()].map(|side| (side / 2).max(1));
+            (it.len() > 4).then(|| image::imageops::thumbnail(it, width, height))
+        };
+        let mips = std::iter::successors(RgbaImage::from_raw(width, height, picture.rgba), halved);
+        let mips: Vec<_> = mips.map(RgbaImage::into_raw).collect();
+        let (size, texels) = ([width, height, 1, mips.len() as u32], mips.concat());
         Ok(Self {
-            flags: CLAMPED | ALPHA,
-            ..spend(gpu, spent, picture.rgba.len(), || {
-                Self::upload(gpu, size, format, Shape::D2Array, &picture.rgba)
+            flags: CLAMPED | ALPHA | TextureFlags::NO_MIP,
+            ..spend(gpu, spent, texels.len(), || {
+                Self::upload(gpu, size, format, Shape::D2Array, &texels)
             })?
         })
     }

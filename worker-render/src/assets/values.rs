@@ -20,6 +20,14 @@ impl Value {
         if let Some(transform) = material.transform(name) {
             return Some(Self::Transform(transform));
         }
+        // A script's matrix, by rows.
+        if let Ok([a, b, _, x, c, d, _, y, ..]) =
+            <[f32; 16]>::try_from(Vec::from_iter(text::numbers(written)))
+        {
+            return Some(Self::Transform(Affine2::from_cols_array(&[
+                a, c, b, d, x, y,
+            ])));
+        }
         let scale = if written.starts_with('{') { 255.0 } else { 1.0 };
         let mut numbers = text::numbers(written).map(|number| number / scale);
         let first = numbers.next()?;

@@ -173,6 +173,7 @@ impl Renderer {
             ToRender::Read { ticket, frame } => self.paint(&frame, Some(ticket)),
             ToRender::Target(id, it) => realm.add_target(id, it, &mut scene.assets, &self.screen),
             ToRender::Mesh(id, mesh) => realm.set_mesh(id, mesh, &scene.assets),
+            ToRender::Picture(picture) => realm.add_picture(picture, &mut scene.assets),
             ToRender::Recipe(id, recipe) => realm.add_material(id, recipe, scene),
             ToRender::Parameters(id, parameters) => realm.set_parameters(id, parameters, scene),
             ToRender::Reset { ref map } => {

@@ -1,13 +1,18 @@
 //! What one realm's scripts have made in the renderer, and its account.
 
 use draw_list::Ledger;
+use formats::keyvalues::{self, KeyValues};
 use formats::vmt;
 use glam::Vec3;
 use rustc_hash::{FxHashMap, FxHashSet};
-use shm_protocol::scene::{MaterialId, Mesh, MeshId, Parameters, Recipe, Target, TargetId};
+use shm_protocol::scene::{
+    MaterialId, Mesh, MeshId, Parameters, Picture, Recipe, Target, TargetId,
+};
+use shm_protocol::status::Activity;
 
 use super::fill::Outline;
 use super::pictures::{RenderTarget, Screen};
+use crate::assets::textures::Texture;
 use crate::assets::{Assets, MaterialIndex, Value};
 use crate::gpu::vertex::MeshVertex;
 use crate::scene::Scene;
@@ -24,6 +29,7 @@ pub struct Realm {
     pub ledger: Ledger,
     pub meshes: FxHashMap<MeshId, StoredMesh>,
     targets: FxHashMap<TargetId, RenderTarget>,
+    pictures: Vec<String>,
     materials: FxHashMap<MaterialId, MaterialIndex>,
     /// The materials whose parameters scripts have set.
     changed: FxHashSet<MaterialIndex>,
@@ -43,6 +49,9 @@ impl Realm {
         }
         for (_, target) in self.targets.drain() {
             assets.name_texture(&target.about.name, None);
+        }
+        for name in self.pictures.drain(..) {
+            assets.name_texture(&name, None);
         }
     }
 
@@ -70,6 +79,28 @@ impl Realm {
         self.targets.get_mut(&id)
     }
 
+    pub fn add_picture(&mut self, picture: Picture, assets: &mut Assets) {
+        let _busy = runtime::busy(Activity::Loading);
+        let Picture { name, size, file } = picture;
+        // It has been charged for the size that it states.
+        let decoded = formats::picture::Picture::decode(&file).ok();
+        let decoded = decoded.filter(|it| [it.width, it.height] == size);
+        let upload = |it| {
+            Texture::from_picture(
+                &assets.gpu,
+                it,
+                wgpu::TextureFormat::Rgba8Unorm,
+                &Default::default(),
+            )
+            .ok()
+        };
+        match decoded.and_then(upload) {
+            Some(it) => assets.name_texture(&name, Some((it.view.texture(), it.flags))),
+            None => tracing::warn!("a script's picture {name} cannot be shown"),
+        }
+        self.pictures.push(name);
+    }
+
     pub fn set_mesh(&mut self, id: MeshId, mesh: Option<Mesh>, assets: &Assets) {
         let Some(mesh) = mesh else {
             return drop(self.meshes.remove(&id));
@@ -85,10 +116,15 @@ impl Realm {
     }
 
     pub fn add_material(&mut self, id: MaterialId, recipe: Recipe, scene: &mut Scene) {
+        let proxy = |(name, settings): (String, Parameters)| {
+            let entry = |(key, text)| (key, keyvalues::Value::Text(text));
+            let entries = settings.into_iter().map(entry).collect();
+            (name, KeyValues { entries })
+        };
         let index = scene.assets.create_material(vmt::Material {
             shader: recipe.shader,
             params: recipe.parameters,
-            proxies: Vec::new(),
+            proxies: recipe.proxies.into_iter().map(proxy).collect(),
         });
         scene.names.set_material(id, index);
         if let Some(replaced) = self.materials.insert(id, index) {

@@ -126,7 +126,7 @@ impl Map {
             scenery: plans.scenery,
             visibility: Visibility::new(&bsp, surfaces, backdrop),
             waters,
-            fog: Fog::of_map(&bsp),
+            fog: surroundings::map_fog(&bsp).into(),
             sky_box: SkyBox::of_map(&bsp, assets),
             backdrop,
             bsp,

@@ -67,7 +67,7 @@ impl Backdrop {
             origin: camera.origin(),
             scale: camera.number("scale").unwrap_or(16.0).max(1.0),
             area: leaf.area(),
-            fog: Fog::of(&camera),
+            fog: surroundings::fog_of(&camera).into(),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! What the map's potentially visible set lets a camera see.
 
 use collision::Bounds;
-use formats::bsp::{Bsp, Child, ClusterSet, Leaf};
+use formats::bsp::{Bsp, ClusterSet, Leaf};
 use glam::Vec3;
 
 use super::sky::Backdrop;
@@ -120,7 +120,7 @@ impl Visibility {
         let mut footprint = Footprint::default();
         let mut steps = FOOTPRINT_NODES;
         let head = bsp.models()[0].head();
-        visit_leaves(bsp, head, &bounds, &mut steps, &mut |leaf| {
+        surroundings::visit_leaves(bsp, head, &bounds, &mut steps, &mut |leaf| {
             if let Some(cluster) = leaf.cluster() {
                 footprint.add(cluster as u16);
                 footprint.in_backdrop |= self.is_in_backdrop(leaf);
@@ -191,30 +191,4 @@ fn faces_in(bsp: &Bsp, chosen: impl Fn(&Leaf, usize) -> bool) -> Vec<bool> {
         }
     }
     listed
-}
-
-fn visit_leaves(
-    bsp: &Bsp,
-    at: Child,
-    bounds: &Bounds,
-    steps: &mut u32,
-    visit: &mut impl FnMut(&Leaf),
-) {
-    let node = match at {
-        Child::Leaf(leaf) => return visit(&bsp.leaves()[leaf]),
-        Child::Node(_) if *steps == 0 => return,
-        Child::Node(node) => &bsp.nodes()[node],
-    };
-    *steps -= 1;
-    let plane = &bsp.planes()[node.plane.get() as usize];
-    let height = plane.distance_to(bounds.center());
-    // A flat box that lies on the plane touches both sides.
-    let reach = plane.normal.get().abs().dot(bounds.size()) / 2.0 + 1.0;
-    let [front, back] = node.children();
-    if height > -reach {
-        visit_leaves(bsp, front, bounds, steps, visit);
-    }
-    if height < reach {
-        visit_leaves(bsp, back, bounds, steps, visit);
-    }
 }

@@ -122,9 +122,9 @@ impl ViewUniform {
         let jitter = Mat4::from_translation(viewpoint.jitter.extend(0.0));
         let view_projection = jitter * viewpoint.projection * viewpoint.view;
         let fog = Some(viewpoint.fog).filter(Fog::is_on).unwrap_or(Fog::NONE);
-        let sun = map.and_then(|map| map.lights.sun());
+        let sun = map.and_then(|map| map.lights.baked.sun());
         let (towards, color) = sun.unwrap_or((Vec3::Z, Vec3::ZERO));
-        let sky = map.map_or(Vec3::ZERO, |map| map.lights.sky_ambient);
+        let sky = map.map_or(Vec3::ZERO, |map| map.lights.baked.sky_ambient);
         Self {
             view_projection,
             inverse_view_projection: view_projection.inverse(),

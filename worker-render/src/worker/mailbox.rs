@@ -85,6 +85,7 @@ impl Mail {
                 )
             }
             ToRender::Pose(_, ref pose) => (pose.bytes() / BYTES_IN_A_UNIT, ""),
+            ToRender::Picture(ref it) => (it.file.len() / BYTES_IN_A_UNIT, it.name.as_str()),
             ToRender::Effects(ref changes) => (changes.bytes() / BYTES_IN_A_UNIT, ""),
             ToRender::Paint(_) | ToRender::Read { .. } => (MAX_WEIGHT / MAX_PAINTS, ""),
         };

@@ -26,6 +26,7 @@ pub fn recipe(id: MaterialId, shader: &str, parameters: &[(&str, &str)]) -> ToRe
         .iter()
         .map(|&(name, it)| (name.into(), it.into()));
     let recipe = Recipe {
+        proxies: Vec::new(),
         shader: shader.into(),
         parameters: parameters.collect(),
     };

@@ -5,7 +5,7 @@
 use draw_list::{Budget, Cost, Refusal, limit};
 use glam::{Affine3A, UVec2, Vec2};
 use shm_protocol::scene::{
-    Camera, Draw, Frame, Projection, Rect, RenderState, TargetId, ToRender, View,
+    Camera, Draw, Frame, MaterialId, Mesh, Projection, Rect, RenderState, TargetId, ToRender, View,
 };
 
 use super::Scene;
@@ -51,6 +51,8 @@ pub(super) struct List {
     spare: Vec<View>,
     left: Cost,
     bytes_left: usize,
+    /// How many commands have come since the last shape.
+    since_shape: usize,
     state: RenderState,
     /// What the renderer will have at the end of the list.
     recorded: RenderState,
@@ -70,6 +72,7 @@ impl List {
     }
 
     fn push(&mut self, command: Draw) {
+        self.since_shape += 1;
         if let Some(view) = self.frame.views.last_mut() {
             view.commands.push(command);
         }
@@ -173,6 +176,29 @@ impl Scene {
         self.append(command)
     }
 
+    /// Draws a sprite, a beam or the like. Those that follow each other become one mesh.
+    pub fn record_shape(&mut self, material: MaterialId, mesh: Mesh) -> Result<(), Refusal> {
+        if !self.is_drawing() || mesh.vertices.is_empty() {
+            return Ok(());
+        }
+        self.record(Draw::Mesh(material, mesh))?;
+        let list = &mut self.list;
+        let commands = list.frame.views.last_mut().map(|it| &mut it.commands);
+        let Some(commands) = commands else {
+            return Ok(());
+        };
+        if let [.., Draw::Mesh(before, earlier), Draw::Mesh(_, later)] = &mut commands[..]
+            && list.since_shape == 1
+            && (*before, earlier.is_lines) == (material, later.is_lines)
+            && earlier.vertices.len() + later.vertices.len() <= limit::MESH_VERTICES
+        {
+            earlier.vertices.append(&mut later.vertices);
+            commands.pop();
+        }
+        list.since_shape = 0;
+        Ok(())
+    }
+
     pub(super) fn append(&mut self, command: Draw) -> Result<(), Refusal> {
         if !self.list.is_open() {
             self.open(Phase::BetweenFrames);
@@ -241,10 +267,10 @@ impl Scene {
         self.push_target(id, None)
     }
 
-    /// The 3D camera that was started last, or else the view's.
-    pub fn current_camera(&self) -> Option<Camera> {
-        let mut pushed = self.list.cameras.iter().rev();
-        (pushed.find_map(|it| it.projection.camera)).or(self.list.frame.views.last()?.camera)
+    /// The 3D camera that was started last, with the viewport that it found.
+    pub(super) fn pushed_projection(&self) -> Option<(Projection, Rect)> {
+        let pushed = (self.list.cameras.iter()).rfind(|it| it.projection.camera.is_some())?;
+        Some((pushed.projection, pushed.outer_viewport.1))
     }
 
     /// Starts with no model matrix.

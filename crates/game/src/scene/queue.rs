@@ -99,17 +99,17 @@ impl Scene {
         }
     }
 
-    /// Queues every mesh and parameter again, ahead of the lists that still wait.
+    /// Queues every mesh, picture and parameter again, ahead of the lists that still wait.
     pub(super) fn requeue(&mut self) {
         let (queue, resources) = (&mut self.queue, &self.resources);
         queue
             .reliable
-            .retain(|it| !matches!(it, ToRender::Mesh(..)));
+            .retain(|it| !matches!(it, ToRender::Mesh(..) | ToRender::Picture(_)));
         for (&id, all) in &resources.parameters {
             (queue.reliable).push_front(ToRender::Parameters(MaterialId(id), all.clone()));
             queue.parameters.entry(id).or_insert_with(|| all.clone());
         }
-        for definition in resources.meshes.values() {
+        for definition in resources.meshes.values().chain(&resources.pictures) {
             queue.reliable.push_front(definition.clone());
         }
     }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use draw_list::{Ledger, Refusal};
 use shm_protocol::scene::{
-    Draw, MaterialId, Mesh, MeshId, Parameters, Recipe, SCRATCH_TARGETS, Target, TargetId, ToRender,
+    Draw, MaterialId, Mesh, MeshId, Parameters, Picture, Recipe, SCRATCH_TARGETS, Target, TargetId,
+    ToRender,
 };
 
 use super::Scene;
@@ -17,6 +18,10 @@ pub(super) struct Resources {
     /// Definitions, by id.
     pub meshes: BTreeMap<u32, ToRender>,
     spare_meshes: Vec<MeshId>,
+    /// The materials that scripts made.
+    recipes: BTreeSet<u32>,
+    /// Their definitions.
+    pub pictures: Vec<ToRender>,
     /// Lists in progress may still draw these.
     dropped_meshes: Vec<MeshId>,
     /// What scripts have changed, by material.
@@ -83,13 +88,31 @@ impl Scene {
     /// [`Self::material`] then finds it by its name after a `!`. A name is made once.
     pub fn create_material(&mut self, name: &str, recipe: Recipe) -> Result<MaterialId, Refusal> {
         let name = format!("!{name}");
-        if let Some(&known) = self.materials.get(&name) {
-            return Ok(MaterialId(known));
+        // An entity may have asked for it already.
+        let known = self.materials.get(&name).copied();
+        let id = MaterialId(known.unwrap_or(self.materials.len() as u32));
+        if !self.resources.recipes.contains(&id.0) {
+            self.define(ToRender::Recipe(id, recipe))?;
+            self.materials.insert(name, id.0);
+            self.resources.recipes.insert(id.0);
         }
-        let id = MaterialId(self.materials.len() as u32);
-        self.define(ToRender::Recipe(id, recipe))?;
-        self.materials.insert(name, id.0);
         Ok(id)
+    }
+
+    pub fn picture(&self, name: &str) -> Option<&Picture> {
+        self.resources.pictures.iter().find_map(|it| match it {
+            ToRender::Picture(picture) if picture.name == name => Some(picture),
+            _ => None,
+        })
+    }
+
+    /// A name is given a picture once.
+    pub fn add_picture(&mut self, picture: Picture) -> Result<(), Refusal> {
+        let definition = ToRender::Picture(picture);
+        self.resources.ledger.define(&definition)?;
+        self.queue.push(definition.clone());
+        self.resources.pictures.push(definition);
+        Ok(())
     }
 
     fn define(&mut self, definition: ToRender) -> Result<(), Refusal> {
