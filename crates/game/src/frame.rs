@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use draw_list::{Budget, Refusal};
+use draw_list::Budget;
 use glam::Vec2;
-use shm_protocol::scene::{Camera, Draw, Font, Instance, Pass, RenderState};
+use shm_protocol::scene::{Camera, Draw, Font, Pass};
 use shm_protocol::sound::ToAudio;
 
 use crate::commands::spaced;
-use crate::{Cue, EntityHandle, Game, Scripts, sounds};
+use crate::{Cue, Game, Scripts, sounds};
 
 pub const PASSES: [Pass; 4] = [Pass::Sky, Pass::World, Pass::Opaque, Pass::Translucent];
 const OVERLAY_LINE_HEIGHT: f32 = 15.0;
@@ -121,19 +121,6 @@ impl Game {
     /// Applies exposure, tone mapping and anti-aliasing to what has been drawn.
     pub fn finish_world(&mut self) {
         self.scene.finish_world();
-    }
-
-    /// Draws an entity once more, as it is now, with the scripts' render state.
-    pub fn draw_model(
-        &mut self,
-        entity: EntityHandle,
-        dress: impl FnOnce(&mut Instance, &mut RenderState),
-    ) -> Result<(), Refusal> {
-        let Some(mut instance) = self.scene.placed(entity.index()).cloned() else {
-            return Ok(());
-        };
-        dress(&mut instance, self.scene.state());
-        self.scene.record(Draw::Model(Box::new(instance)))
     }
 
     /// Adds to the frame in progress, over all that scripts draw.

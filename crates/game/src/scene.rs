@@ -4,6 +4,7 @@ mod list;
 mod poses;
 mod queue;
 mod resources;
+mod scripted;
 mod sight;
 
 use std::collections::BTreeSet;
@@ -106,10 +107,6 @@ impl Scene {
         }
         self.slots[entity].wanted = instance;
         self.touched.insert(entity);
-    }
-
-    pub(crate) fn placed(&self, entity: usize) -> Option<&Instance> {
-        self.slots.get(entity)?.wanted.as_ref()
     }
 
     /// Makes the next commit a keyframe.

@@ -17,6 +17,7 @@ end
 local function scoped(func, ...)
 	if func then return closing(begin_scope(), func(...)) end
 end
+engine.scoped = scoped
 
 -- Each of an event's hooks starts from the same render state.
 local tidied = engine.tidied_events
@@ -55,7 +56,7 @@ local function draw_sky()
 end
 
 -- The hooks are told whether depth alone, the sky, or the 3D sky is being drawn.
-local function draw_world(is_nested)
+local function draw_world(shows_viewer)
 	if not hook("PreDrawSkyBox") then
 		scoped(draw_sky)
 		hook("PostDraw2DSkyBox")
@@ -63,7 +64,7 @@ local function draw_world(is_nested)
 	end
 	set_up_fog("SetupWorldFog")
 	draw_pass(WORLD)
-	local entities = engine.entities_in_sight(is_nested)
+	local entities = engine.entities_in_sight(shows_viewer)
 	if not hook("PreDrawOpaqueRenderables", false, false, false) then
 		draw_pass(OPAQUE)
 		engine.draw_entities(entities, false)
@@ -104,7 +105,7 @@ local function draw_view(view)
 	engine.start_3d(view)
 	clear(0, 0, 0, 255, true, true)
 	local scope = begin_scope()
-	draw_world(view.drawviewer and "with the viewer" or true)
+	draw_world(view.drawviewer or fire("ShouldDrawLocalPlayer", engine.own_player()))
 	if view.drawviewmodel ~= false then scoped(engine.draw_view_models) end
 	hook("PreDrawEffects")
 	end_scope(scope)

@@ -80,7 +80,6 @@ local function draw_icon(cell, state)
 	local scope = engine.begin_scope()
 	engine.invoke(draw_model, cell, model, state.view or view_of(model))
 	engine.end_scope(scope)
-	engine.forget_render_state()
 	if model ~= own then model:Remove() end
 end
 

@@ -99,7 +99,7 @@ local screen_width, screen_height
 
 local function follow_screen()
 	local old_width, old_height = screen_width, screen_height
-	screen_width, screen_height = engine.target_size()
+	screen_width, screen_height = engine.screen_size()
 	if screen_width == old_width and screen_height == old_height then return end
 	for _, root in ipairs({ panels.world, panels.hud }) do
 		panels.set_size(root, screen_width, screen_height)

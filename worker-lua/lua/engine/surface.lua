@@ -20,15 +20,15 @@ surface.SetDrawColor, surface.SetTextColor = set_draw_color, color_setter(engine
 function surface.GetDrawColor() return (engine.new_color(engine.pen_color(false))) end
 function surface.GetTextColor() return (engine.new_color(engine.pen_color(true))) end
 
-function surface.ScreenWidth() return (engine.target_size()) end
+function surface.ScreenWidth() return (engine.screen_size()) end
 function surface.ScreenHeight()
-	local _, height = engine.target_size()
+	local _, height = engine.screen_size()
 	return height
 end
 
 function surface.GetPanelPaintState()
 	local x, y, clips, left, top, right, bottom = engine.canvas()
-	if not clips then left, top, right, bottom = 0, 0, engine.target_size() end
+	if not clips then left, top, right, bottom = 0, 0, engine.screen_size() end
 	return {
 		translate_x = x, translate_y = y, scissor_enabled = clips,
 		scissor_left = left, scissor_top = top, scissor_right = right, scissor_bottom = bottom,

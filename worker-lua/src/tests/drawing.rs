@@ -239,9 +239,15 @@ fn a_hook_that_fails_with_everything_pushed_spoils_no_other() {
     let mut realm = Realm::run(cases::LEFT_OPEN);
     realm.frames(3);
     let lines = output();
-    assert!(matches!(&lines[..], [error, ok] if error.contains("deliberate") && ok == "ok"), "{lines:?}");
+    assert!(
+        matches!(&lines[..], [error, ok] if error.contains("deliberate") && ok == "ok"),
+        "{lines:?}"
+    );
 
-    let both = "function() assert(ScrW() == 640) render.PushRenderTarget(GetRenderTarget('t', 8, 8)) end";
-    last_frame(&format!("hook.Add('HUDPaint', 'a', {both}) hook.Add('HUDPaint', 'b', {both})"));
+    let both =
+        "function() assert(ScrW() == 640) render.PushRenderTarget(GetRenderTarget('t', 8, 8)) end";
+    last_frame(&format!(
+        "hook.Add('HUDPaint', 'a', {both}) hook.Add('HUDPaint', 'b', {both})"
+    ));
     assert_eq!(output(), [""; 0]);
 }

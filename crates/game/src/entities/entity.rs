@@ -19,6 +19,8 @@ pub struct Entity {
     pub dormant: bool,
     /// A script's further transform of its model.
     pub matrix: Option<Box<Affine3A>>,
+    /// The level of detail that a script has chosen.
+    pub(super) lod: Option<u8>,
     /// What a script says that it draws within, in its own space.
     pub render_bounds: Option<(Vec3, Vec3)>,
     pub(super) class: Arc<Class>,
@@ -34,7 +36,7 @@ pub struct Entity {
     pub(super) mount: Pose,
     /// The index under which it is filed as a child.
     pub(super) filed_under: Option<u16>,
-    pub(super) is_scripted: bool,
+    pub(crate) is_scripted: bool,
     /// A keyframe has begun, and not yet said that it still exists.
     pub(super) is_in_doubt: bool,
     pub(super) is_in_news: bool,
@@ -58,6 +60,7 @@ impl Entity {
             props: Props::default(),
             dormant: false,
             matrix: None,
+            lod: None,
             render_bounds: None,
             gaze: (class.kind == Kind::Player).then(Box::default),
             class,

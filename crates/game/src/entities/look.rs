@@ -94,6 +94,13 @@ impl Entities {
         }
     }
 
+    pub fn set_lod(&mut self, handle: EntityHandle, lod: Option<u8>) {
+        if let Some(entity) = self.get_mut(handle) {
+            entity.lod = lod;
+            self.wake(handle);
+        }
+    }
+
     /// Those that scripts are to draw.
     pub fn scripted(&self) -> impl Iterator<Item = &Entity> {
         let all = self.scripted.iter().filter_map(|&index| self.at(index));
@@ -172,6 +179,7 @@ impl Entities {
                 .collect(),
             is_additive: ADDITIVE.contains(&look.render_mode),
             matrix: entity.matrix.clone(),
+            lod: entity.lod,
             player_color: kin.find_map(|it| it.props.player.color),
             lighting_origin: (self.thing(entity.get(LIGHTING_ORIGIN))).map(|it| it.pose.origin),
             casts_shadow: !entity.has_effect(props::NO_SHADOW),
