@@ -17,6 +17,8 @@ pub enum Target {
     Server(String),
     /// A dump or a demo.
     Replay(PathBuf),
+    /// A mounted path, and the first settings of its viewer.
+    Model(String, Vec<Vec<String>>),
 }
 
 #[derive(Debug, Clone)]

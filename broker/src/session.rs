@@ -45,7 +45,9 @@ pub struct Session {
 impl Session {
     pub fn open(target: Target) -> Result<Self> {
         let (client, server) = match &target {
-            Target::Nothing | Target::Map(_) | Target::Replay(_) => (None, None),
+            Target::Nothing | Target::Map(_) | Target::Replay(_) | Target::Model(..) => {
+                (None, None)
+            }
             Target::Server(address) => (Some(reach(address)?), None),
             Target::Practice(_) => {
                 let server = bind(Ipv4Addr::LOCALHOST.into())?;
@@ -110,6 +112,10 @@ impl Session {
             Target::Map(map) => setup::Session::Offline { map: map.clone() },
             Target::Practice(_) | Target::Server(_) => setup::Session::Online,
             Target::Replay(_) => setup::Session::Replay,
+            Target::Model(path, settings) => setup::Session::Model {
+                path: path.clone(),
+                settings: settings.clone(),
+            },
         }
     }
 }

@@ -115,6 +115,11 @@ pub enum Session {
     Online,
     /// The same, but net reads it from a file.
     Replay,
+    /// One model, by its mounted path, with what the `model` command is to be given first.
+    Model {
+        path: String,
+        settings: Vec<Vec<String>>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

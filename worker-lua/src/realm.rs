@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::Result;
-use game::{Game, Map};
+use game::{Game, Map, Viewer};
 use runtime::{Event, FrameMeter, Peer, Worker, report};
 use shm_protocol::control::{Order, Report, clip};
 use shm_protocol::feed::{FromNet, ToNet};
@@ -32,6 +32,8 @@ pub(crate) struct Realm {
     worker: Worker,
     vfs: Rc<Vfs>,
     game: Game,
+    /// In place of a level.
+    viewer: Option<Viewer>,
     scripts: Option<LuaScripts>,
     net: Peer<ToNet, FromNet>,
     render: renderer::Shared,
@@ -63,6 +65,7 @@ impl Realm {
             worker,
             vfs,
             game,
+            viewer: None,
             net: Peer::new(Route::Net),
             render: scripts
                 .as_ref()
@@ -81,6 +84,13 @@ impl Realm {
     }
 
     pub fn run(mut self) -> Result<()> {
+        if let Session::Model { path, settings } = &self.worker.setup.session {
+            let _busy = runtime::busy(Activity::Loading);
+            match Viewer::open(&self.vfs, path, settings) {
+                Ok(viewer) => self.viewer = Some(viewer),
+                Err(problem) => self.finish(Err(format!("cannot show the model: {problem}"))),
+            }
+        }
         while self.take_orders()?.is_continue() {
             self.answer_keyframes();
             self.receive();
@@ -116,6 +126,14 @@ impl Realm {
                 },
                 Event::Order(Order::ConVar(convar)) => self.game.convars.confirm(convar),
                 Event::Order(Order::Bind(key, command)) => self.game.bind(key, command),
+                Event::Order(Order::Command(words))
+                    if words.first().is_some_and(|it| it == "model") =>
+                {
+                    let done = self.viewer.as_mut().map(|it| it.set(&words[1..]));
+                    let said = done.unwrap_or(Err("model works under gmod-rs model".into()));
+                    let lines = said.unwrap_or_else(|problem| vec![problem]).into_iter();
+                    lines.map(clip).map(Report::Print).for_each(report);
+                }
                 Event::Order(Order::Command(words)) => self.game.command(words, &mut self.scripts),
                 Event::Order(Order::Probe(Probe::Aim { angles, hold })) => {
                     self.game.aim(angles, hold)
@@ -158,6 +176,7 @@ impl Realm {
                 if let Some(recorder) = &self.recorder {
                     recorder.input(&input, self.game.commands_made());
                 }
+                self.viewer.iter_mut().for_each(|it| it.input(&input));
                 if !self.game.offer_to_panels(&input, &mut self.scripts) {
                     self.game.input(input);
                 }
@@ -223,8 +242,12 @@ impl Realm {
         self.until_frame(now).min(next_tick.saturating_sub(now))
     }
 
+    fn is_playing(&self) -> bool {
+        self.game.is_in_world() || self.viewer.is_some()
+    }
+
     fn until_frame(&mut self, now: Duration) -> Duration {
-        let fps_max = if self.game.is_in_world() {
+        let fps_max = if self.is_playing() {
             self.game.convars.number("fps_max")
         } else {
             IDLE_FPS
@@ -235,9 +258,12 @@ impl Realm {
 
     fn frame(&mut self) {
         let is_drawn = !self.game.scene.is_congested();
-        self.game.frame(&mut self.scripts);
+        match &mut self.viewer {
+            Some(viewer) => viewer.frame(&mut self.game),
+            None => self.game.frame(&mut self.scripts),
+        }
         let mut is_last = false;
-        if self.game.is_in_world() && is_drawn {
+        if self.is_playing() && is_drawn {
             self.meter.end_frame();
             self.frames_in_world += 1;
             let limit = self.worker.setup.frame_limit;

@@ -134,6 +134,7 @@ pub const COMMANDS: &[Command] = &[
     command("mat_dump_textures [TEXT]", PLAYER, Broker(Task::DumpTextures), "Write the loaded textures, or those whose path has a text, as PNG"),
     command("messagemode", SCRIPT, Realm, "Open the chat box"),
     command("messagemode2", SCRIPT, Realm, "Open the chat box, for your team"),
+    command("model SETTING [VALUE...]", PLAYER, Realm, "Change what gmod-rs model shows: sequence, pose, flex, skin, body, view, gaze, strip or list"),
     command("mute [PLAYER]", PLAYER, Realm, "Stop hearing a player, or hear them again; or list who is muted"),
     command("noclip", SCRIPT, Realm, "Fly through walls, or stop"),
     command("phys_swap", SCRIPT, Realm, "Switch to the gravity gun, or back"),

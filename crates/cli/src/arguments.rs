@@ -52,6 +52,8 @@ pub enum Job {
         /// A mounted map, or the path of a .bsp file
         name: String,
     },
+    /// Show one model, animated and framed
+    Model(crate::model::ModelJob),
     /// Run a console command in the running game of the same --home
     Ctl {
         #[arg(value_name = "COMMAND", required = true)]

@@ -11,6 +11,7 @@ mod host;
 mod import_tables;
 mod indexer;
 mod lone_worker;
+mod model;
 mod net;
 mod play;
 mod sim;
@@ -70,6 +71,11 @@ fn run(Arguments { job, flags }: Arguments, commands: Vec<Vec<String>>) -> Resul
             lone_worker::run(kind, &input, &job)?;
         }
         Job::Map { name } => play::run(Game::Map(name), flags, commands)?,
+        Job::Model(job) => {
+            let ((path, folder), mut flags) = (job.locate(), flags);
+            flags.games.splice(..0, folder);
+            play::run(Game::Model(path, job.settings()), flags, commands)?;
+        }
         Job::Lua(LuaJob::Run { file }) => play::run(Game::Script(&file), flags, commands)?,
         Job::Host {
             listen,

@@ -23,6 +23,7 @@ pub enum Game<'a> {
     /// A server, joined with no renderer.
     Unseen(String, Errand),
     Map(String),
+    Model(String, Vec<Vec<String>>),
     Replay(&'a Path),
     Script(&'a Path),
 }
@@ -74,6 +75,7 @@ pub fn prepare(game: Game<'_>, flags: Flags, commands: Vec<Vec<String>>) -> Resu
             Target::Server(address)
         }
         Game::Map(name) => Target::Map(content::admit_map(&name, &mut mounts)),
+        Game::Model(path, settings) => Target::Model(path, settings),
         Game::Replay(file) => {
             anyhow::ensure!(flags.dump.is_none(), "a replay has no connection to --dump");
             Target::Replay(file.into())

@@ -92,6 +92,23 @@ impl Game {
         }
         self.scene.begin_view(None);
         self.cue(Stage::Hud, scripts);
+        self.end_frame();
+    }
+
+    /// Makes a frame of one view and the overlays, without a level or scripts.
+    pub(crate) fn show_alone(&mut self, camera: Option<Camera>, commands: Vec<Draw>) {
+        self.configure_scene();
+        self.scene.begin_frame(self.now.as_secs_f64());
+        self.scene.begin_view(camera);
+        self.scene
+            .commands()
+            .into_iter()
+            .for_each(|it| it.extend_from_slice(&commands));
+        self.scene.begin_view(None);
+        self.end_frame();
+    }
+
+    fn end_frame(&mut self) {
         if let Some(commands) = self.scene.commands() {
             commands.append(&mut self.hud);
         }

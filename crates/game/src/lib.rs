@@ -31,6 +31,7 @@ mod sounds;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod viewer;
 
 pub use desktop::Desktop;
 pub use effects::Effects;
@@ -45,3 +46,4 @@ pub use queries::EntityState;
 pub use scene::{Lens, Scene, Sight};
 pub use scripts::{Cue, Scripts};
 pub use server_lua::ServerLua;
+pub use viewer::Viewer;
