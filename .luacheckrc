@@ -1,7 +1,7 @@
 std = "luajit"
 max_line_length = 130
 -- The cases in GLua's own syntax, which luacheck cannot parse.
-exclude_files = { "target", "*/target", "worker-lua/tests/glua", "worker-lua/tests/chaos" }
+exclude_files = { "target", "*/target", "worker-lua/tests/glua", "worker-lua/tests/chaos", "**/http_loopback.lua" }
 
 local function words(text)
 	local list = {}

@@ -11,6 +11,7 @@ use fixtures::texture::{CUBEMAP, Texture};
 use fuzz::SEPARATOR;
 use fuzz::written::{body, model, particles, sounds};
 use image::{ImageFormat, RgbImage};
+use shm_protocol::sound::{ChannelId, ChannelOrder, ChannelSettings, ToAudio};
 
 const PATCH: &str = r#"patch { include "wall" insert { $alpha 1 } replace { $color "[1 0 0]" } }"#;
 
@@ -81,6 +82,11 @@ fn seeds() -> Vec<(&'static str, Vec<Vec<u8>>)> {
         ("mdl", vec![[mdl, ani].join(SEPARATOR)]),
         ("phy", [false, true].map(body::phy).into()),
         ("pcf", (1..=5).map(particles::pcf).collect()),
+        ("audio", [sounds::all(), vec![sound_messages()]].concat()),
+        (
+            "json",
+            vec![br#"{"a":[1.5e3,true,null,{"\u00e9\n":"[1 2 3]"}]}"#.into()],
+        ),
         ("sound", sounds::all()),
         ("render", vec![draw_list::encode(&draw_list::example())]),
         ("scripts", vec![sounds::SCRIPT.into()]),
@@ -97,4 +103,30 @@ fn main() -> std::io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// A channel that is fed a file, and a voice.
+fn sound_messages() -> Vec<u8> {
+    let settings = ChannelSettings {
+        playing: true,
+        looping: true,
+        ..Default::default()
+    };
+    let orders = [
+        ChannelOrder::Open(None),
+        ChannelOrder::Set(settings),
+        ChannelOrder::Feed(sounds::all().swap_remove(0)),
+        ChannelOrder::EndOfFeed,
+        ChannelOrder::Seek(0.001, 1),
+    ];
+    let (sequence, opus) = (0, &[0x68, 0x0b, 0xe4, 0xc1, 0x36, 0xec, 0xc5, 0x80][..]);
+    let voice = ToAudio::Voice {
+        player: 2,
+        origin: Some(glam::Vec3::ONE),
+        volume: 1.0,
+        packet: protocol::voice::write(&[protocol::voice::Part::Frame { sequence, opus }]),
+    };
+    let messages = orders.map(|order| ToAudio::Channel(ChannelId(1), order));
+    let messages = messages.iter().chain([&voice]);
+    (messages.flat_map(|it| postcard::to_stdvec(it).expect("a message can be encoded"))).collect()
 }

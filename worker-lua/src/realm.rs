@@ -14,6 +14,7 @@ use shm_protocol::observation::{Deed, Observation, Probe, Scrutiny};
 use shm_protocol::setup::Session;
 use shm_protocol::sound::{FromAudio, ToAudio};
 use shm_protocol::status::Activity;
+use shm_protocol::web::{FromFetch, ToFetch};
 use vfs::Vfs;
 
 use crate::pacing::{POLL, Pacing};
@@ -38,6 +39,7 @@ pub(crate) struct Realm {
     net: Peer<ToNet, FromNet>,
     render: renderer::Shared,
     audio: Peer<ToAudio, FromAudio>,
+    fetch: Peer<ToFetch, FromFetch>,
     survey: Survey,
     /// The version of the mounts for which the map was last looked over.
     mounts_seen: u32,
@@ -56,6 +58,7 @@ impl Realm {
         let setup = &worker.setup;
         let vfs = Rc::new(Vfs::open(&setup.mounts).with_stand_ins(vgui::STAND_INS));
         let mut game = Game::new(setup.convars.clone(), setup.size);
+        game.web.is_cut_off = worker.is_in_lockstep();
         if let Session::Offline { map } = &setup.session {
             game.play_offline(map.clone());
         }
@@ -73,6 +76,7 @@ impl Realm {
                 .unwrap_or_default(),
             scripts,
             audio: Peer::new(Route::Audio),
+            fetch: Peer::new(Route::Fetch),
             survey: Survey::default(),
             mounts_seen: 0,
             pacing: Pacing::default(),
@@ -104,12 +108,16 @@ impl Realm {
             self.testify();
             runtime::beat();
             let render = &self.render.borrow().peer;
-            if self.net.backlog() + render.backlog() + self.audio.backlog() > 0 {
+            if self.net.backlog() + render.backlog() + self.audio.backlog() + self.fetch.backlog()
+                > 0
+            {
                 pause = pause.min(POLL);
             }
             let (net, render) = (self.net.doorbell(), render.doorbell());
-            self.worker
-                .wait(&[net, render, self.audio.doorbell()], pause);
+            self.worker.wait(
+                &[net, render, self.audio.doorbell(), self.fetch.doorbell()],
+                pause,
+            );
         }
         self.game.leave(&mut self.scripts);
         Ok(())
@@ -122,7 +130,10 @@ impl Realm {
                     Route::Net => self.net.attach(link)?,
                     Route::Render => self.render.borrow_mut().peer.attach(link)?,
                     Route::Audio => self.audio.attach(link)?,
-                    Route::Fetch => {}
+                    Route::Fetch => {
+                        self.fetch.attach(link)?;
+                        self.game.link_web(true);
+                    }
                 },
                 Event::Order(Order::ConVar(convar)) => self.game.convars.confirm(convar),
                 Event::Order(Order::Bind(key, command)) => self.game.bind(key, command),
@@ -160,6 +171,7 @@ impl Realm {
             self.commit();
         }
         if self.audio.keyframe_due(now) {
+            self.game.lose_web_channels();
             for message in self.game.audio_keyframe() {
                 self.audio.send(&message);
             }
@@ -168,8 +180,13 @@ impl Realm {
 
     fn receive(&mut self) {
         let (inputs, feed) = (self.render.borrow_mut().receive(), self.net.receive());
-        // The mixer says nothing, but its doorbell must be answered.
-        self.audio.receive();
+        (self.audio.receive().into_iter()).for_each(|message| self.game.hear_mixer(message));
+        let answers = self.fetch.receive();
+        // Requests wait in the game, not in the ring's backlog, whose limit would condemn fetch.
+        self.game.follow_web(answers, self.fetch.backlog() == 0);
+        if self.game.web.is_linked && self.fetch.doorbell().is_none() {
+            self.game.link_web(false);
+        }
         if !self.finished {
             let now = self.worker.clock.now();
             for input in inputs {
@@ -327,9 +344,11 @@ impl Realm {
             let requests = self.game.desktop.take_requests();
             requests.for_each(|it| render.send(&shm_protocol::scene::ToRender::Desktop(it)));
         }
+        (outbox.fetch.drain(..)).for_each(|message| self.fetch.send(&message));
         outbox.broker.drain(..).for_each(report);
         self.net.flush();
         self.render.borrow_mut().peer.flush();
         self.audio.flush();
+        self.fetch.flush();
     }
 }

@@ -32,6 +32,8 @@ pub enum Kind {
     Net,
     /// Takes a realm's messages, such as an input of the render fuzzer
     Render,
+    /// Takes a sound file, or a realm's messages such as an input of the audio fuzzer
+    Audio,
 }
 
 /// What the worker is told, besides its input.
@@ -50,6 +52,7 @@ impl Kind {
         match self {
             Self::Net => Role::Net,
             Self::Render => Role::Render,
+            Self::Audio => Role::Audio,
         }
     }
 
@@ -57,6 +60,7 @@ impl Kind {
     fn prepare(self, job: Job) -> Result<Work> {
         Ok(match self {
             Self::Net => Box::new(|input| worker_net::exercise(input, Store::new(job.send_tables))),
+            Self::Audio => Box::new(move |input| worker_audio::exercise(input, &job.mounts)),
             Self::Render => {
                 let (gpu, mounts) = (Gpu::offscreen()?, job.mounts);
                 Box::new(move |input| {

@@ -50,6 +50,9 @@ impl Game {
             ("setang", _) => self.print("usage: setang PITCH YAW [ROLL]".to_owned()),
             ("impulse", Some(&[code @ 0.0..=255.0])) => self.controls.impulse = code as u8,
             ("impulse", _) => self.print("usage: impulse NUMBER, from 0 to 255".to_owned()),
+            ("mute", _) => self.mute(&arguments.join(" ")),
+            ("play", _) => self.play_sound(arguments.join(" ")),
+            ("stopsound", _) => self.stop_all_sounds(),
             ("lua_run_cl", _) => scripts.run(Cue::Run(&arguments.join(" ")), self),
             _ if self.controls.command(&name) => {}
             _ => scripts.run(Cue::Command(&words), self),

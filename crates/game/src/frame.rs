@@ -8,13 +8,11 @@ use shm_protocol::scene::{Camera, Draw, Font, Pass};
 use shm_protocol::sound::ToAudio;
 
 use crate::commands::spaced;
-use crate::{Cue, Game, Scripts, sounds};
+use crate::{Cue, Game, Scripts};
 
 pub const PASSES: [Pass; 4] = [Pass::Sky, Pass::World, Pass::Opaque, Pass::Translucent];
 const OVERLAY_LINE_HEIGHT: f32 = 15.0;
 const OVERLAY_CORNER: Vec2 = Vec2::new(8.0, 8.0);
-/// Sounds that may wait in the outbox. No mixer has more voices.
-const SOUND_LIMIT: usize = 256;
 
 /// The parts of a frame in which scripts draw.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,6 +41,7 @@ impl Game {
         }
         if self.is_in_world() {
             self.arrange(scripts);
+            self.mix();
         }
         if is_drawn {
             self.record_frame(scripts);
@@ -143,14 +142,6 @@ impl Game {
     /// Adds to the frame in progress, over all that scripts draw.
     pub fn draw(&mut self, command: Draw) {
         self.hud.push(command);
-    }
-
-    /// Plays a sound in the player's head.
-    pub fn play_sound(&mut self, name: String) {
-        if self.outbox.audio.len() < SOUND_LIMIT {
-            let sound = sounds::interface(name);
-            self.outbox.audio.push(ToAudio::Play(sound));
-        }
     }
 
     fn show_entities(&mut self) {

@@ -25,6 +25,7 @@ const SCREEN_LIMIT: u32 = 1 << 14;
 pub struct Outbox {
     pub net: Vec<ToNet>,
     pub audio: Vec<ToAudio>,
+    pub fetch: Vec<shm_protocol::web::ToFetch>,
     pub broker: Vec<Report>,
 }
 
@@ -34,6 +35,8 @@ pub struct Game {
     pub scene: Scene,
     pub desktop: crate::Desktop,
     pub outbox: Outbox,
+    pub web: crate::Web,
+    pub(crate) voices: crate::sounds::Voices,
     /// It comes before its level does.
     pub server_lua: ServerLua,
     pub exchange: Exchange,
@@ -62,6 +65,8 @@ impl Game {
             scene: Scene::new(None),
             desktop: Default::default(),
             outbox: Outbox::default(),
+            web: Default::default(),
+            voices: Default::default(),
             server_lua: ServerLua::default(),
             exchange: Exchange::default(),
             controls: Controls::default(),
@@ -135,6 +140,7 @@ impl Game {
         if self.is_in_world() {
             scripts.run(Cue::ShutDown, self);
         }
+        self.cancel_requests();
         if let Some(level) = self.level.take() {
             self.show_map(level.about.map);
         }
@@ -153,17 +159,6 @@ impl Game {
         self.scene = Scene::new(Some(name.clone()));
         self.configure_scene();
         self.outbox.audio.push(ToAudio::Reset { map: Some(name) });
-    }
-
-    /// All that a new mixer needs to know.
-    pub fn audio_keyframe(&self) -> Vec<ToAudio> {
-        let map = self.level.as_ref().map(|level| level.about.map.clone());
-        let ambient = self.level.iter().flat_map(|level| &level.sounds.ambient);
-        let ambient = ambient.cloned().map(ToAudio::Resume);
-        [ToAudio::Reset { map }]
-            .into_iter()
-            .chain(ambient)
-            .collect()
     }
 
     pub fn is_in_world(&self) -> bool {

@@ -32,6 +32,7 @@ mod sounds;
 mod tests;
 mod timeline;
 mod viewer;
+mod web;
 
 pub use desktop::Desktop;
 pub use effects::Effects;
@@ -46,4 +47,6 @@ pub use queries::EntityState;
 pub use scene::{Lens, Scene, Sight};
 pub use scripts::{Cue, Scripts};
 pub use server_lua::ServerLua;
+pub use sounds::{Channel, ChannelState, Sounds};
 pub use viewer::Viewer;
+pub use web::{Response, Web};

@@ -34,6 +34,7 @@ pub struct Map {
     pub(crate) scenery: Vec<(String, Values)>,
     pub(crate) effects: Vec<Effect>,
     pub(crate) surroundings: Option<crate::scene::Surroundings>,
+    pub(crate) soundscapes: Vec<crate::sounds::Zone>,
 }
 
 impl Map {
@@ -53,6 +54,7 @@ impl Map {
             spawn: way_out(&bsp, &world, spawn.origin).unwrap_or(spawn),
             effects: placed::read(bsp.entities(), &world),
             world: Some(world),
+            soundscapes: crate::sounds::Zone::read_all(&bsp),
             lacking,
             scenery: offline::scenery(bsp.entities()),
             surroundings: Some(crate::scene::Surroundings::new(bsp)),

@@ -131,7 +131,15 @@ impl Game {
                 };
                 self.controls.look(from + signed_angles(angles));
             }
-            Event::Sound(sound) => self.outbox.audio.extend(level.sounds.translate(&sound)),
+            Event::Sound(sound) => self.hear_server(&sound),
+            Event::Voice {
+                player,
+                positional,
+                data,
+            } => {
+                self.hear_voice(player, positional, data);
+            }
+            Event::UserMessage { ref name, .. } if name == "RequestState" => self.ask_for_voices(),
             Event::Chat(line) if level.chat.len() < CHAT_LIMIT => level.chat.push(clip(line)),
             Event::Chat(_) => {}
             Event::Player { index, info } => match info {

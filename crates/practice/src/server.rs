@@ -24,6 +24,7 @@ mod scripting;
 mod signon;
 mod snapshots;
 mod tables;
+mod voice;
 mod witness;
 
 use std::collections::BTreeMap;
@@ -139,6 +140,7 @@ impl Server {
         let lines = client.receive(datagram, &mut self.level, now);
         witness::show_receipts(from, &mut client.receipts, &lines);
         self.take_lines(from, lines);
+        self.relay_voice(from);
     }
 
     /// Runs the ticks that are due, and sends what there is to send.

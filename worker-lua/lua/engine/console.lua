@@ -1,7 +1,8 @@
 -- Printing, and console commands both ways.
 local engine = ...
 local write, text, type = engine.write, engine.text, engine.raw_type
-local concat, getinfo, lower, rawget, remove, traceback = table.concat, engine.debug.getinfo, string.lower, rawget, table.remove, engine.debug.traceback
+local concat, getinfo, lower = table.concat, engine.debug.getinfo, string.lower
+local rawget, remove, traceback = rawget, table.remove, engine.debug.traceback
 local select, tostring, unpack = select, tostring, unpack
 
 local function strings(...)

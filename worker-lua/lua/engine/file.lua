@@ -1,7 +1,8 @@
 -- The file library and File.
 local engine = ...
 local ffi, number, text = engine.ffi, engine.number, engine.text
-local about, close, extent, read, write = engine.file_about, engine.file_close, engine.file_extent, engine.file_read, engine.file_write
+local about, close = engine.file_about, engine.file_close
+local extent, read, write = engine.file_extent, engine.file_read, engine.file_write
 local error, gmatch, huge, match, max, remove = error, string.gmatch, math.huge, string.match, math.max, table.remove
 local ipairs, pairs, sort, sub, tonumber, tostring = ipairs, pairs, table.sort, string.sub, tonumber, tostring
 

@@ -1,7 +1,8 @@
 -- Tool presets and spawn lists. The player's own replace the game's, which are never written.
 local engine = ...
 local find_files, read_file, write_file = engine.find_files, engine.read_file, engine.write_file
-local gsub, ipairs, lower, next, sub, tostring, type = string.gsub, ipairs, string.lower, next, string.sub, tostring, engine.raw_type
+local gsub, ipairs, lower = string.gsub, ipairs, string.lower
+local next, sub, tostring, type = next, string.sub, tostring, engine.raw_type
 
 -- The path id of the settings folder.
 local OWN = false

@@ -3,7 +3,8 @@ local engine = ...
 local ipairs, game_time, real_time, tonumber, floor, time = ipairs, CurTime, RealTime, tonumber, math.floor, os.time
 
 local public, game, system = engine.library("engine"), engine.library("game"), engine.library("system")
-local motionsensor, permissions, steamworks = engine.library("motionsensor"), engine.library("permissions"), engine.library("steamworks")
+local motionsensor, permissions, steamworks = engine.library("motionsensor"), engine.library("permissions"),
+	engine.library("steamworks")
 
 local function always(value)
 	return function() return value end

@@ -40,7 +40,9 @@ function engine.read_key_values(source, has_escapes, keeps_case)
 end
 
 function util.KeyValuesToTablePreserveOrder(source, has_escapes, keeps_case) return (ordered(source, has_escapes, keeps_case)) end
-function util.KeyValuesToTable(source, has_escapes, keeps_case) return (engine.read_key_values(source, has_escapes, keeps_case)) end
+function util.KeyValuesToTable(source, has_escapes, keeps_case)
+	return (engine.read_key_values(source, has_escapes, keeps_case))
+end
 
 local function quoted(value)
 	if type(value) == "boolean" then value = value and 1 or 0 end

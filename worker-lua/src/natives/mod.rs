@@ -4,6 +4,7 @@
 
 mod arguments;
 mod audit;
+mod channel;
 mod console;
 mod convar;
 mod encoding;
@@ -11,6 +12,7 @@ mod entity;
 pub(crate) mod file;
 mod font;
 mod game;
+mod http;
 pub(crate) mod input;
 mod label;
 mod language;
@@ -25,6 +27,7 @@ mod panel;
 mod render;
 mod render_state;
 mod shapes;
+mod sound;
 pub(crate) mod sql;
 mod surface;
 mod text_box;
@@ -39,6 +42,7 @@ type Library = &'static [(&'static str, Native)];
 
 pub(crate) const ALL: &[Library] = &[
     audit::NATIVES,
+    channel::NATIVES,
     console::NATIVES,
     convar::NATIVES,
     encoding::NATIVES,
@@ -46,6 +50,7 @@ pub(crate) const ALL: &[Library] = &[
     file::NATIVES,
     font::NATIVES,
     game::NATIVES,
+    http::NATIVES,
     input::NATIVES,
     label::NATIVES,
     language::NATIVES,
@@ -60,6 +65,7 @@ pub(crate) const ALL: &[Library] = &[
     render::NATIVES,
     render_state::NATIVES,
     shapes::NATIVES,
+    sound::NATIVES,
     sql::NATIVES,
     surface::NATIVES,
     text_box::NATIVES,
@@ -84,6 +90,7 @@ pub(crate) struct Host {
     mesh: Option<mesh::Builder>,
     console: console::Output,
     convars: convar::Made,
+    sound_scripts: sound::Mounted,
     pub disk: file::Files,
     pub database: sql::Database,
     pub server: Option<std::net::SocketAddr>,
@@ -110,6 +117,7 @@ impl Host {
             mesh: None,
             console: console::Output::default(),
             convars: Default::default(),
+            sound_scripts: Default::default(),
             disk: Default::default(),
             database: Default::default(),
             server: Default::default(),

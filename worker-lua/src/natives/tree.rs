@@ -58,6 +58,16 @@ impl Tree {
         self.step(Step::Set, Item::Nil, value.into());
     }
 
+    /// A lone item stands for itself.
+    pub fn set_one_or_list(&mut self, key: &str, items: impl ExactSizeIterator<Item = Item>) {
+        if items.len() == 1 {
+            return items.for_each(|item| self.set(key, item));
+        }
+        self.open(key);
+        items.for_each(|item| self.add(item));
+        self.close();
+    }
+
     pub fn open(&mut self, key: &str) {
         self.step(Step::Open, key.into(), Item::Nil);
     }

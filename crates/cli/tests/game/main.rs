@@ -22,4 +22,7 @@ mod servers;
 mod sim;
 mod stand_in;
 mod steam;
+mod storage;
+mod voice;
+mod web;
 mod window;

@@ -54,6 +54,9 @@ pub(super) struct Client {
     pub snapshots: Option<Snapshots>,
     /// For the scenario runner.
     pub receipts: Vec<Receipt>,
+    /// Voice packets: its own that the others are yet to get, and theirs with their slots.
+    pub said: Vec<Vec<u8>>,
+    pub heard: Vec<(u8, Vec<u8>)>,
     last_command: u32,
     last_heard: Duration,
     last_sent: Duration,
@@ -90,6 +93,8 @@ impl Client {
             table_revisions: Vec::new(),
             snapshots: None,
             receipts: Vec::new(),
+            said: Vec::new(),
+            heard: Vec::new(),
             last_command: 0,
             last_heard: now,
             last_sent: now,
@@ -177,6 +182,7 @@ impl Client {
                 }
             }
             (ClientMessage::Command { line }, Some(_)) => lines.push(line),
+            (ClientMessage::VoiceData { data }, Some(_)) => self.said.push(data.to_bytes()),
             (ClientMessage::Tick { tick, .. }, Some(snapshots)) => snapshots.acknowledge(tick)?,
             (ClientMessage::BaselineAck { tick, baseline }, Some(snapshots)) => {
                 snapshots.encoder.acknowledge_baseline(tick, baseline);
@@ -220,6 +226,7 @@ impl Client {
                 snapshots.write(tick, level, blueprints, &mut self.channel, &mut unreliable);
             }
         }
+        self.write_voices(tick.is_some(), &mut unreliable);
         self.send_lua_files();
         // Reliable data rides with the snapshots, if there are any.
         let is_streaming = self.snapshots.as_ref().is_some_and(Snapshots::is_streaming);

@@ -3,7 +3,8 @@ SavePresets({ ["My Tool"] = { ['Say "hi"'] = { size = "2.5", path = "a\\b" } } }
 local group = LoadPresets()["My Tool"]
 assert(group.Other == nil and group['Say "hi"'].size == 2.5 and group['Say "hi"'].path == "a\\b")
 
-local list = { name = "Chairs", id = 4, parentid = 1, icon = "icon16/page.png", contents = { { type = "model", model = "models/a.mdl" } } }
+local list = { name = "Chairs", id = 4, parentid = 1, icon = "icon16/page.png",
+	contents = { { type = "model", model = "models/a.mdl" } } }
 spawnmenu.SaveToTextFiles({ ["004-Chairs"] = util.TableToKeyValues(list) })
 local seen = {}
 spawnmenu.PopulateFromTextFiles(function(_, name, contents, icon, id, parent)

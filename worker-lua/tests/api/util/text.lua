@@ -1,9 +1,11 @@
 -- with: both
 test.equal(util.TableToJSON({ 1, 2.5, "a\n", true, {} }), '[1.0,2.5,"a\\n",true,[]]')
-test.equal(util.TableToJSON({ [2] = Vector(1, 2, 3), turn = Angle(0, 90, 0), skipped = print }), '{"2":"[1 2 3]","turn":"{0 90 0}"}')
+test.equal(util.TableToJSON({ [2] = Vector(1, 2, 3), turn = Angle(0, 90, 0), skipped = print }),
+	'{"2":"[1 2 3]","turn":"{0 90 0}"}')
 test.equal(util.TableToJSON({ a = { 1 } }, true), '{\n\t"a": [\n\t\t1.0\n\t]\n}')
 local read = util.JSONToTable('{"2":"[1 2 3]","list":[null,{"x":0.1}],"no":false,"0x1":"[a b c]"}')
-assert(read[2] == Vector(1, 2, 3) and read.list[1] == nil and read.list[2].x == 0.1 and read.no == false and read["0x1"] == "[a b c]")
+assert(read[2] == Vector(1, 2, 3) and read.list[1] == nil and read.list[2].x == 0.1 and read.no == false
+	and read["0x1"] == "[a b c]")
 test.equal(util.JSONToTable('{"2":1}', false, true)["2"], 1)
 test.equal(util.JSONToTable(util.TableToJSON({ 1 / 3 }))[1], 1 / 3)
 for _, broken in ipairs({ "", "7", "[1,", '{"a":1}}', "{1:2}" }) do test.equal(util.JSONToTable(broken), nil) end
