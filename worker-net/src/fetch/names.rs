@@ -95,6 +95,11 @@ impl Names {
         if let Some(addresses) = self.hosts.get(&host) {
             return Ok(addresses.clone());
         }
+        // Such as 127.1 or 0x7f000001: an address in an old spelling, and never a name.
+        let last = host.rsplit('.').next().unwrap_or_default();
+        if last.starts_with(|letter: char| letter.is_ascii_digit()) {
+            return Ok(Vec::new());
+        }
         let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
         answers.retain(|_, answer| answer.expires > Instant::now());
         if answers.len() >= REMEMBERED_LIMIT {

@@ -68,22 +68,21 @@ fn scripts_reach_this_machine_only_when_the_player_allows_it() {
         "addon/lua/requests.lua",
         &format!("PORT = {port} {}", include_str!("web/requests.lua")),
     );
-    let game = home.start("practice --headless --bots 0 --props 0 --addon addon +lua_http_mb 2");
-    let refusal = |name: &str| {
-        let failed = format!("function(why) print('{name}', why) end");
-        game.ctl(&format!(
-            "lua_run_cl HTTP{{ url = 'http://127.0.0.1:{port}/', failed = {failed} }}"
-        ));
-    };
+    let failed = "function(why) print('probe', why) end";
+    home.write(
+        "addon/lua/probe.lua",
+        &format!("http.Fetch('http://127.0.0.1:{port}/', nil, {failed})"),
+    );
+    let game = home.start("practice --headless --bots 0 --props 0 --addon addon +lua_http_mb 2 +cl_download_dns 127.0.0.1:9");
     game.ctl("lua_run_cl include('chaos.lua')");
-    refusal("near");
-    game.until_logged("is on your own machine or network");
+    game.ctl("lua_run_cl include('probe.lua')");
+    game.until_logged("probe\t127.0.0.1 is on your own machine or network");
     game.until_logged(" ok");
     assert!(!game.log().contains("FAIL"));
 
     game.ctl("lua_http_local 1; lua_http 0");
-    refusal("off");
-    game.until_logged("off\tweb requests are switched off");
+    game.ctl("lua_run_cl include('probe.lua')");
+    game.until_logged("probe\tweb requests are switched off");
     assert_eq!(connections.try_iter().count(), 0);
 
     game.ctl("lua_http 1; lua_run_cl include('requests.lua')");

@@ -88,7 +88,7 @@ impl Game {
             let (map, ears) = (self.map.as_ref()?, self.camera?.origin);
             let is_hidden = |zone: &Zone| {
                 let world = map.world.as_ref();
-                world.is_some_and(|it| it.trace_ray(ears, zone.origin, mask::PLAYER_SOLID).hit())
+                world.is_some_and(|it| it.trace_ray(ears, zone.origin, mask::OPAQUE).hit())
             };
             let distances = map
                 .soundscapes

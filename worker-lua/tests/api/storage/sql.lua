@@ -1,5 +1,6 @@
 -- with: both
-test.equal(sql.Query("CREATE TABLE scores (name TEXT, points INTEGER, share REAL); INSERT INTO scores VALUES ('it''s', 3, NULL)"), nil)
+local create = "CREATE TABLE scores (name TEXT, points INTEGER, share REAL)"
+test.equal(sql.Query(create .. "; INSERT INTO scores VALUES ('it''s', 3, NULL)"), nil)
 assert(sql.TableExists("scores") and not sql.TableExists("others"))
 local row = sql.Query("SELECT *, 1.0 / 4 AS quarter, 2.0 AS two FROM scores")[1]
 test.equal(table.concat({ row.name, row.points, row.share, row.quarter, row.two }, " "), "it's 3 NULL 0.25 2.0")
