@@ -11,6 +11,8 @@ local AUTO, STATIC, NORMAL_LEVEL, WAVE_LIMIT = CHAN_AUTO, CHAN_STATIC, 75, 1000
 local CHANGES, STOPS = SND_CHANGE_VOL + SND_CHANGE_PITCH, SND_STOP + SND_STOP_LOOPING
 local is_in_hook = false
 
+local function living(entity) return handle_of(entity) or error("Tried to use a NULL entity!", 3) end
+
 local function with_place(origin, ...)
 	if not origin then return ... end
 	local name, handle, channel, volume, level, pitch = ...
@@ -61,7 +63,7 @@ function ENTITY:EmitSound(name, level, pitch, volume, channel, flags)
 	play(name, self, position_of(self), channel, volume, level, pitch, flags)
 end
 
-function ENTITY:StopSound(name) stop(text(name, 1), engine.handle(self)) end
+function ENTITY:StopSound(name) stop(text(name, 1), living(self)) end
 
 -- The entities -1 and -2 stand for the listener.
 function EmitSound(name, origin, index, channel, volume, level, flags, pitch)
@@ -118,7 +120,7 @@ local function silence(patch)
 end
 
 function CreateSound(entity, name)
-	local object, handle = engine.new_object(PATCH), engine.handle(entity)
+	local object, handle = engine.new_object(PATCH), living(entity)
 	local wave, _, _, _, level = choose(text(name, 2), handle, STATIC, 1, NORMAL_LEVEL, 100)
 	patches[object] = { entity = entity, handle = handle, name = name, wave = wave, level = level, volume = 1, pitch = 100,
 		dsp = 0, ramps = {} }

@@ -1,6 +1,6 @@
 -- Voice chat: who is speaking, and muting.
 local engine = ...
-local choice, handle, speakers, entity_at = engine.voice_choice, engine.handle, engine.speakers, Entity
+local choice, handle, speakers, entity_at = engine.voice_choice, engine.handle_of, engine.speakers, Entity
 local select, sort, next = select, table.sort, next
 
 local PLAYER = engine.new_class("Player", 9, "Entity")

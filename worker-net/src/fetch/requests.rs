@@ -76,9 +76,12 @@ impl Requests {
         self.threads.push(thread.spawn(move || {
             let tell = |news| Ok(answer.send(FromFetch(id, news))?);
             let outcome = exchange(&agent, request, &allowed, tell);
-            let _ = tell(Answer::End(
-                outcome.map_err(|error| clip(error.to_string())),
-            ));
+            let _ = tell(Answer::End(outcome.map_err(
+                |error| match error.downcast_ref() {
+                    Some(ureq::Error::Other(cause)) => clip(cause.to_string()),
+                    _ => clip(error.to_string()),
+                },
+            )));
         })?);
         self.running.insert(id, allow);
         Ok(())

@@ -85,7 +85,7 @@ fn the_mixer_alone_plays_a_file_or_refuses_it() {
     if let Some(sound) = corpus::path("sound/buy.mp3") {
         let output = home.run(&format!("worker audio --input {}", sound.display()));
         assert!(
-            text(&output.stdout).contains("blocks, peak 0."),
+            output.status.success() && !text(&output.stdout).contains("peak 0.0"),
             "{output:?}"
         );
     }
