@@ -59,6 +59,7 @@ impl Realm {
         let vfs = Rc::new(Vfs::open(&setup.mounts).with_stand_ins(vgui::STAND_INS));
         let mut game = Game::new(setup.convars.clone(), setup.size);
         game.web.is_cut_off = worker.is_in_lockstep();
+        game.models = game::Models::new(Rc::clone(&vfs));
         if let Session::Offline { map } = &setup.session {
             game.play_offline(map.clone());
         }
@@ -214,6 +215,7 @@ impl Realm {
         if std::mem::replace(&mut self.mounts_seen, version) != version {
             self.remount();
             self.game.drop_outdated_map(&self.vfs);
+            self.game.retry_models();
         }
         self.survey.map_changes = self.survey.map_changes && !self.game.forget_map();
     }

@@ -178,6 +178,7 @@ impl LuaScripts {
             }
             (_, None) => Ok(()),
             (Cue::Movement(_), Some(_)) => Ok(()),
+            (Cue::Animation(_), Some(_)) => Ok(()),
             (Cue::ShutDown, Some(vm)) => vm.fire(game, "on_shutdown", ()),
             (Cue::Tick, Some(vm)) => vm.fire(game, "on_tick", ()),
             (Cue::Think, Some(vm)) => {

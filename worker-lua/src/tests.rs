@@ -74,6 +74,8 @@ impl Realm {
     /// Before any level.
     fn idle(vfs: Rc<Vfs>, convars: ConVars, script: Option<Script>) -> Self {
         let report = |report| REPORTS.with_borrow_mut(|reports| reports.push(report));
+        let mut game = Game::new(convars, [640, 480]);
+        game.models = game::Models::new(Rc::clone(&vfs));
         let files = ScriptFiles::new(vfs, true);
         let mut scripts = LuaScripts::new(files, script, Clock::real(), report);
         let storage = tempfile::tempdir().unwrap();
@@ -81,7 +83,7 @@ impl Realm {
         (std::fs::create_dir(&data).and(std::fs::create_dir(&settings))).unwrap();
         scripts.storage = Some(Storage { data, settings });
         Self {
-            game: Game::new(convars, [640, 480]),
+            game,
             scripts,
             _storage: storage,
             now: Duration::ZERO,

@@ -59,8 +59,10 @@ impl Game {
     }
 
     /// The camera, and what depends on it.
-    fn arrange(&mut self, _scripts: &mut impl Scripts) {
+    fn arrange(&mut self, scripts: &mut impl Scripts) {
         self.move_view();
+
+        self.animate(scripts);
 
         self.show_effects();
 
@@ -121,6 +123,7 @@ impl Game {
 
     /// Draws a retained pass through the present camera.
     pub fn draw_pass(&mut self, pass: Pass) {
+        self.animate_for(self.lens(), None);
         let Some(commands) = self.scene.commands() else {
             return;
         };

@@ -32,6 +32,7 @@ pub struct Outbox {
 #[derive(Debug)]
 pub struct Game {
     pub convars: ConVars,
+    pub models: studio::Models,
     pub scene: Scene,
     pub desktop: crate::Desktop,
     pub outbox: Outbox,
@@ -62,6 +63,7 @@ impl Game {
     pub fn new(convars: ConVars, screen: [u32; 2]) -> Self {
         Self {
             convars,
+            models: Default::default(),
             scene: Scene::new(None),
             desktop: Default::default(),
             outbox: Outbox::default(),
@@ -117,6 +119,9 @@ impl Game {
             self.controls.look(map.spawn.angles);
         }
         self.map = Some(map);
+        // The map may bring models of its own.
+        self.models.clear();
+        self.retry_models();
     }
 
     /// Has a server's map loaded again, if files that its static props lacked have come.

@@ -21,6 +21,7 @@ pub(crate) struct Level {
     pub about: feed::Level,
     pub online: bool,
     pub entities: Entities,
+    pub animations: crate::animation::Animations,
     pub networked: Networked,
     pub players: BTreeMap<u16, PlayerInfo>,
     /// Lines that scripts have not seen yet.
@@ -44,6 +45,7 @@ impl Level {
             entities: Entities::new(about.player.into()),
             about,
             online,
+            animations: Default::default(),
             networked: Networked::default(),
             players: BTreeMap::new(),
             chat: Vec::new(),

@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod animation;
 mod audit;
 mod binds;
 mod commands;
@@ -34,6 +35,7 @@ mod timeline;
 mod viewer;
 mod web;
 
+pub use animation::{AnimationCue, AnimationEvent};
 pub use desktop::Desktop;
 pub use effects::Effects;
 pub use entities::EntityHandle;
@@ -48,5 +50,6 @@ pub use scene::{Lens, Scene, Sight};
 pub use scripts::{Cue, Scripts};
 pub use server_lua::ServerLua;
 pub use sounds::{Channel, ChannelState, Sounds};
+pub use studio::Models;
 pub use viewer::Viewer;
 pub use web::{Response, Web};

@@ -16,6 +16,7 @@ pub enum Cue<'a> {
     Movement(crate::MovementCue<'a>),
     /// Once a frame, before anything is drawn.
     Think,
+    Animation(crate::AnimationCue<'a>),
     /// Draw with [`crate::Scene::record`].
     Draw(crate::Stage),
     Chat(&'a str),

@@ -46,6 +46,8 @@ pub struct Animator {
     pub flex_scale: f32,
     /// Where the eyes look, in the world.
     pub view_target: Option<Vec3>,
+    /// The same in the space of the attachment `eyes`. It goes first.
+    pub local_view_target: Option<Vec3>,
     /// For the first so many bones.
     pub manipulations: Vec<Manipulation>,
     pub uses_ik: bool,
@@ -82,6 +84,7 @@ impl Animator {
             flexes: vec![0.0; model.face.controllers.len()],
             flex_scale: 1.0,
             view_target: None,
+            local_view_target: None,
             manipulations: Vec::new(),
             uses_ik: true,
             transform: Affine3A::IDENTITY,
@@ -161,8 +164,10 @@ impl Animator {
 
     /// Where the eyes look, in the model's space. `None` is straight ahead.
     pub fn eye_target(&self) -> Option<Vec3> {
-        let target = self.transform.inverse().transform_point3(self.view_target?);
-        target.is_finite().then_some(target)
+        let eyes = || self.attachment(self.model.attachment("eyes")?);
+        let local = |target| eyes().unwrap_or(self.transform).transform_point3(target);
+        let target = self.local_view_target.map(local).or(self.view_target)?;
+        Some(self.transform.inverse().transform_point3(target)).filter(|it| it.is_finite())
     }
 
     pub fn bone_to_world(&self, bone: usize) -> Option<Affine3A> {

@@ -81,6 +81,7 @@ impl Game {
     }
 
     fn tell_followers(&mut self, news: &[(EntityHandle, News)]) {
+        self.follow_animations(news);
         self.forget_variables(news);
     }
 }

@@ -18,7 +18,8 @@ impl Game {
     }
 
     /// Draws an instance in the pose that an entity has now, with the scripts' render state.
-    pub fn draw_model(&mut self, _entity: EntityHandle, instance: Instance) -> Result<(), Refusal> {
+    pub fn draw_model(&mut self, entity: EntityHandle, instance: Instance) -> Result<(), Refusal> {
+        self.posed(entity);
         self.scene.record(Draw::Model(Box::new(instance)))
     }
 
