@@ -25,6 +25,7 @@ mod signon;
 mod snapshots;
 mod tables;
 mod voice;
+mod weapons;
 mod witness;
 
 use std::collections::BTreeMap;
@@ -147,6 +148,7 @@ impl Server {
     pub fn advance(&mut self, now: Duration, mut send: impl FnMut(SocketAddr, &[u8])) {
         let ticked = self.run_ticks(now);
         self.deliver_letters();
+        self.deliver_weapon_news();
         if ticked {
             self.testify();
         }
@@ -164,6 +166,7 @@ impl Server {
         });
         if ticked {
             self.level.sounds.clear();
+            self.level.armoury.news.effects.clear();
         }
     }
 

@@ -9,7 +9,16 @@ use protocol::send_table::Classes;
 use super::classes::{Blueprints, Draft};
 
 /// The classes that have a baseline besides those with a field in [`Blueprints`].
-const CLASSES: &[&str] = &["CHL2MPRagdoll", "CRagdollProp"];
+const CLASSES: &[&str] = &[
+    "CHL2MPRagdoll",
+    "CRagdollProp",
+    "CPhysBeam",
+    "CPredictedViewModel",
+    "CSENT_anim",
+    "CWeaponPhysGun",
+    "CWeaponPistol",
+    "CWeaponSWEP",
+];
 
 pub(super) struct Blueprint {
     pub baseline: Entity,

@@ -56,7 +56,7 @@ impl Server {
             "say" | "say_team" => {
                 let sender_dead = !player.is_alive();
                 let user_id = client.user_id;
-                self.say(slot, user_id, rest, sender_dead);
+                self.say(slot, user_id, rest, [name == "say_team", sender_dead]);
             }
             "practice_corrupt_snapshot" => snapshots.corrupt_next = true,
             "practice_changelevel" => {
@@ -69,14 +69,15 @@ impl Server {
                 self.change_level(rest)?;
             }
             _ => {
-                let is_known = self.level.sandbox_command(slot, name, rest)?;
+                let is_known = self.level.weapon_command(slot, name, rest)?
+                    || self.level.sandbox_command(slot, name, rest)?;
                 ensure!(is_known, "Unknown command: {name}");
             }
         }
         Ok(None)
     }
 
-    fn say(&mut self, slot: usize, user_id: i32, text: &str, sender_dead: bool) {
+    fn say(&mut self, slot: usize, user_id: i32, text: &str, [team_only, sender_dead]: [bool; 2]) {
         if text.is_empty() {
             return;
         }
@@ -92,7 +93,7 @@ impl Server {
         let said = UserMessage::Say {
             sender: slot as u8 + 1,
             text,
-            team_only: false,
+            team_only,
             sender_dead,
         };
         self.broadcast(&said.message(&mut BitWriter::new()));

@@ -24,6 +24,7 @@ use super::player::Player;
 use super::props::{self, Floor, Mover};
 use super::sandbox::Sandbox;
 use super::tables::Tables;
+use super::weapons::Armoury;
 use super::{DIALECT, HUMAN_SLOTS, TICK_SECONDS, scenery};
 
 /// Whoever falls below this has left the map.
@@ -49,6 +50,7 @@ pub(super) struct Level {
     pub last_serial: u16,
     pub world: World,
     pub sandbox: Sandbox,
+    pub armoury: Armoury,
     spawns: Vec<SpawnPoint>,
     cast: Cast,
     /// By slot.
@@ -104,6 +106,7 @@ impl Level {
             spawns: collision::spawn_points(&map, &world),
             world,
             sandbox: Sandbox::new(vfs, blueprints, slots),
+            armoury: Armoury::new(vfs, blueprints),
             cast,
             players: (0..slots).map(|_| None).collect(),
             newcomer,
@@ -169,6 +172,9 @@ impl Level {
         let spawn = self.spawns[slot % self.spawns.len()];
         self.players[slot] = Some(Player::new(self.newcomer.clone(), info.is_bot, spawn));
         self.tables.set_player(slot, Some(info));
+        if let Err(error) = self.arm(slot) {
+            tracing::warn!("{} goes without weapons: {error:#}", info.name);
+        }
     }
 
     pub fn rename_player(&mut self, slot: usize, info: &PlayerInfo) {
@@ -179,6 +185,7 @@ impl Level {
 
     pub fn remove_player(&mut self, slot: usize) {
         self.forget_builder(slot);
+        self.disarm(slot);
         if let Some(player) = self.players[slot].take() {
             self.departed.push((slot, player.public));
             self.tables.set_player(slot, None);
@@ -197,7 +204,7 @@ impl Level {
         if let Some(command) = self.player_mut(slot).map(|player| player.take(command)) {
             self.move_player(slot, &command);
         }
-        self.build(slot, command);
+        self.use_weapon(slot, command);
     }
 
     fn move_player(&mut self, slot: usize, command: &Command) {
@@ -229,6 +236,7 @@ impl Level {
             None => self.move_bots_and_props(tick),
         }
         self.tend_corpses();
+        self.tend_weapons(tick);
         for (slot, player) in self.players.iter_mut().enumerate() {
             if let Some(player) = player {
                 player.network(tick, slot + 1, &blueprints.player);

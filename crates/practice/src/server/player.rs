@@ -37,7 +37,7 @@ pub(super) struct Player {
     pub old_buttons: u32,
     /// Commands until they respawn.
     dead_for: Option<u32>,
-    tick_base: Tick,
+    pub tick_base: Tick,
     footsteps: Footsteps,
     /// As everyone else is shown them.
     pub public: Entity,

@@ -51,7 +51,6 @@ enum Letter {
 struct Builder {
     userinfo: BTreeMap<String, String>,
     buttons: u32,
-    has_tool_out: bool,
     gun: physgun::Gun,
     tool: tools::Progress,
     undos: Vec<undo::Undo>,
@@ -150,14 +149,6 @@ impl Level {
             normal,
             fraction,
         })
-    }
-
-    /// Runs one command for the physics gun, or, after `gmod_tool`, for the tool gun.
-    pub fn build(&mut self, slot: usize, command: &UserCommand) {
-        match self.sandbox.builders[slot].has_tool_out {
-            true => drop(self.use_tool(slot, command)),
-            false => drop(self.use_physgun(slot, command)),
-        }
     }
 
     /// A living player's eyes, and the way that they look, or click in the world.

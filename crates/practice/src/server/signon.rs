@@ -149,14 +149,14 @@ impl Client {
             .send_reliable(&ServerMessage::ClassInfo { classes });
         let mut events = BitWriter::new();
         player_say().write(&mut events);
+        super::weapons::player_death().write(&mut events);
         self.channel.send_reliable(&ServerMessage::GameEventList {
-            count: 1,
+            count: 2,
             data: events.reader(),
         });
     }
 }
 
-/// The one game event.
 pub(super) fn player_say() -> Descriptor {
     let fields = [("userid", FieldType::Short), ("text", FieldType::Text)];
     Descriptor {

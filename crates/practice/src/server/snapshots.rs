@@ -102,6 +102,7 @@ impl Snapshots {
         });
         self.turn_view(level, channel);
         self.write_sounds(level, unreliable);
+        level.write_effects(self.slot, unreliable);
     }
 
     /// Makes a player who has just spawned look the way their spawn point faces.

@@ -42,6 +42,7 @@ const MODELS: usize = 1;
 const SOUNDS: usize = 3;
 const CLASS_BASELINES: usize = 5;
 const PLAYERS: usize = 7;
+const EFFECTS: usize = 11;
 const NETWORK_STRINGS: usize = 16;
 const VARIABLE_NAMES: usize = 17;
 const LUA_FILES: usize = 18;
@@ -124,6 +125,14 @@ impl Tables {
 
     pub fn sound(&mut self, path: &str) -> Result<u16> {
         precache(&mut self.all[SOUNDS], path)
+    }
+
+    pub fn effect(&mut self, name: &str) -> Result<u16> {
+        precache(&mut self.all[EFFECTS], name)
+    }
+
+    pub fn player(&self, slot: usize) -> Option<PlayerInfo> {
+        PlayerInfo::read(&self.all[PLAYERS].entries().get(slot)?.data, &DIALECT)
     }
 
     pub fn set_player(&mut self, slot: usize, info: Option<&PlayerInfo>) {

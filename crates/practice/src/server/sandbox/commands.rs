@@ -69,7 +69,7 @@ impl Level {
                     .all(|it| it.is_ascii_alphanumeric() || it == b'_');
                 ensure!(is_name, "Usage: gmod_tool MODE");
                 self.set_userinfo(slot, "gmod_toolmode", mode);
-                self.sandbox.builders[slot].has_tool_out = true;
+                self.select_weapon(slot, "gmod_tool")?;
                 let line = Letter::Command(format!("gmod_toolmode {mode}"));
                 self.sandbox.letters.push((slot, line));
                 ensure!(
