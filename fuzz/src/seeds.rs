@@ -89,6 +89,11 @@ fn seeds() -> Vec<(&'static str, Vec<Vec<u8>>)> {
         ),
         ("sound", sounds::all()),
         ("render", vec![draw_list::encode(&draw_list::example())]),
+        (
+            "glua",
+            vec![include_bytes!("../../worker-lua/tests/glua/syntax_source_text.lua").into()],
+        ),
+        ("realm", vec![level()]),
         ("scripts", vec![sounds::SCRIPT.into()]),
     ]
 }
@@ -129,4 +134,48 @@ fn sound_messages() -> Vec<u8> {
     let messages = orders.map(|order| ToAudio::Channel(ChannelId(1), order));
     let messages = messages.iter().chain([&voice]);
     (messages.flat_map(|it| postcard::to_stdvec(it).expect("a message can be encoded"))).collect()
+}
+
+/// A level with the world and the player, and a line of Lua from its server.
+fn level() -> Vec<u8> {
+    use shm_protocol::feed::{Class, EntityChange, Event, FromNet, Level, Snapshot};
+    use worker_lua::Step;
+
+    let level = Level {
+        id: 1,
+        map: "void".into(),
+        sky: String::new(),
+        host_name: String::new(),
+        gamemode: String::new(),
+        tick_interval: 0.015,
+        max_players: 16,
+        player: 1,
+    };
+    let class = Class {
+        name: "CGMOD_Player".into(),
+        props: Vec::new(),
+    };
+    let enter = |index| EntityChange::Enter {
+        index,
+        class: 0,
+        serial: 5,
+        props: Vec::new(),
+    };
+    let snapshot = Snapshot {
+        tick: 1,
+        last_command: None,
+        changes: vec![enter(0), enter(1)],
+    };
+    let event = Event::RunLua("print(LocalPlayer())".into());
+    let mut input = Vec::new();
+    for message in [
+        FromNet::Level(Some(level)),
+        FromNet::Classes(vec![class]),
+        FromNet::Snapshot(snapshot),
+        FromNet::Event { tick: 1, event },
+    ] {
+        Step::Net(message).write(&mut input);
+        Step::Frame.write(&mut input);
+    }
+    input
 }

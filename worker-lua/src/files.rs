@@ -192,3 +192,19 @@ impl ScriptFiles {
         Some(self.opened.get(path)?.1.clone())
     }
 }
+
+/// The scripts of an offline level: each one's name in the tree, and the mount that it comes from.
+pub fn list_scripts(vfs: Vfs) -> Vec<(String, Mount)> {
+    let mut files = ScriptFiles::new(Rc::new(vfs), true);
+    files.gather(&Game::new(Default::default(), [1, 1]));
+    let scripts = files
+        .tree
+        .below("")
+        .filter_map(|(name, origin)| match origin {
+            Origin::Local { mount, .. } if name.ends_with(".lua") => {
+                Some((name.to_owned(), files.tree.mounts[*mount].clone()))
+            }
+            _ => None,
+        });
+    scripts.collect()
+}

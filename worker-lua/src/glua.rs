@@ -26,6 +26,29 @@ pub(crate) fn translate(source: &[u8]) -> Vec<u8> {
     lua
 }
 
+/// The strings, the signs and the names of a script, without its comments. A name comes with those
+/// that dots join to it.
+pub(crate) fn tokens(source: &[u8]) -> Vec<String> {
+    let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_' || **byte > 127;
+    let (mut tokens, mut rest) = (Vec::<String>::new(), source);
+    while !rest.is_empty() {
+        let (piece, is_c_comment) = next_piece(rest);
+        let name = rest.iter().take_while(is_name).count();
+        let signs = 1 + usize::from(matches!(rest, [b'.', b'.', ..] | [b'=', b'=', ..]));
+        let (token, after) = rest.split_at(piece.max(name).max(signs).min(rest.len()));
+        let (token, is_comment) = (String::from_utf8_lossy(token), token.starts_with(b"--"));
+        match tokens.as_mut_slice() {
+            _ if is_c_comment || is_comment || token.trim().is_empty() => {}
+            [.., last] if token == "." || name > 0 && last.ends_with('.') && last != ".." => {
+                *last += &token;
+            }
+            _ => tokens.push(token.into_owned()),
+        }
+        rest = after;
+    }
+    tokens
+}
+
 /// The macro is replaced blindly, even inside strings.
 fn expand_macro(source: &[u8]) -> Vec<u8> {
     let mut expanded = Vec::with_capacity(source.len());

@@ -1,8 +1,10 @@
 //! The game realm: the simulation and the Lua state that scripts share.
 
 mod cache;
+mod coverage;
 mod files;
 mod glua;
+mod lone;
 mod natives;
 mod pacing;
 mod profile;
@@ -16,6 +18,10 @@ mod survey;
 mod tests;
 mod tree;
 mod vm;
+
+pub use coverage::{Coverage, Needs};
+pub use files::list_scripts;
+pub use lone::{LoneRealm, Step, exercise};
 
 /// The worker's main function.
 pub fn run() -> anyhow::Result<()> {

@@ -118,7 +118,9 @@ impl LuaScripts {
     }
 
     fn boot(&mut self, barred: Vec<String>, game: &mut Game) -> Result<()> {
-        self.vm = None;
+        if let Some(old) = self.vm.take() {
+            old.fire(game, "run_stage", "shutdown")?;
+        }
         if !self.watchdog_checked {
             self.new_vm(Vec::new(), drop, game)?.check_watchdog(game)?;
             self.watchdog_checked = true;

@@ -2,6 +2,7 @@
 
 mod cases;
 mod drawing;
+mod guards;
 mod lua_files;
 mod online;
 mod panels;

@@ -24,6 +24,9 @@ end
 function test.console(line) coroutine.yield(tell("console", line)) end
 function test.server(line) coroutine.yield(tell("server", line)) end
 
+-- Errors and missing functions up to here do not fail the test.
+function test.forgive() tell("forgive") end
+
 function test.equal(got, wanted)
 	if got ~= wanted then error("got " .. tostring(got) .. ", wanted " .. tostring(wanted), 2) end
 end

@@ -79,6 +79,14 @@ pub enum Job {
 pub enum LuaJob {
     /// Run a script in a sandboxed game realm on the built-in map
     Run { file: PathBuf },
+    /// Print the scripts of the merged lua/ tree, each with its mount
+    List,
+    /// Rank what scripts need of the API that is not implemented
+    ApiReport {
+        /// Folders or .gma files; what is mounted and the cache of servers' Lua if absent
+        #[arg(value_name = "DIR")]
+        places: Vec<PathBuf>,
+    },
 }
 
 #[derive(Debug, Clone, Parser)]
@@ -112,6 +120,9 @@ pub struct Flags {
     /// Mount an addon folder or .gma. Repeatable
     #[arg(long = "addon", value_name = "PATH", global = true)]
     pub addons: Vec<PathBuf>,
+    /// The gamemode to boot where no server sends one [default: sandbox]
+    #[arg(long, value_name = "NAME", global = true)]
+    pub gamemode: Option<String>,
     /// Keep configuration, caches, logs and the control socket here
     #[arg(long, value_name = "DIR", global = true)]
     pub home: Option<PathBuf>,
@@ -158,7 +169,7 @@ fn loopback(text: &str) -> Result<SocketAddr, String> {
 
 /// The flags and the console commands. On wrong usage, prints it and exits with status 2.
 pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> (Arguments, Vec<Vec<String>>) {
-    let (for_clap, commands) = split(arguments);
+    let (for_clap, mut commands) = split(arguments);
     let arguments = Arguments::try_parse_from(for_clap).unwrap_or_else(|mut error| {
         if error.get(ContextKind::Usage).is_none() {
             let usage = ContextValue::StyledStr(Arguments::command().render_usage());
@@ -166,6 +177,9 @@ pub fn parse(arguments: impl IntoIterator<Item = OsString>) -> (Arguments, Vec<V
         }
         error.exit()
     });
+    if let Some(name) = &arguments.flags.gamemode {
+        commands.insert(0, vec!["gamemode".into(), name.clone()]);
+    }
     (arguments, commands)
 }
 

@@ -30,6 +30,8 @@ const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 pub enum Kind {
     /// Takes a dump, a demo or an input of the net fuzzer
     Net,
+    /// Takes a script, or an input of the realm's fuzzers
+    Lua,
     /// Takes a realm's messages, such as an input of the render fuzzer
     Render,
     /// Takes a sound file, or a realm's messages such as an input of the audio fuzzer
@@ -51,6 +53,7 @@ impl Kind {
     fn role(self) -> Role {
         match self {
             Self::Net => Role::Net,
+            Self::Lua => Role::Game,
             Self::Render => Role::Render,
             Self::Audio => Role::Audio,
         }
@@ -61,6 +64,9 @@ impl Kind {
         Ok(match self {
             Self::Net => Box::new(|input| worker_net::exercise(input, Store::new(job.send_tables))),
             Self::Audio => Box::new(move |input| worker_audio::exercise(input, &job.mounts)),
+            Self::Lua => {
+                Box::new(move |input| worker_lua::exercise(input, vfs::Vfs::open(&job.mounts)))
+            }
             Self::Render => {
                 let (gpu, mounts) = (Gpu::offscreen()?, job.mounts);
                 Box::new(move |input| {

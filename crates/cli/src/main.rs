@@ -11,6 +11,7 @@ mod host;
 mod import_tables;
 mod indexer;
 mod lone_worker;
+mod lua;
 mod model;
 mod net;
 mod play;
@@ -77,6 +78,12 @@ fn run(Arguments { job, flags }: Arguments, commands: Vec<Vec<String>>) -> Resul
             play::run(Game::Model(path, job.settings()), flags, commands)?;
         }
         Job::Lua(LuaJob::Run { file }) => play::run(Game::Script(&file), flags, commands)?,
+        Job::Lua(LuaJob::List) => lua::list(&content::plan(&flags, &commands, false)?)?,
+        Job::Lua(LuaJob::ApiReport { places }) => {
+            let cache = tier::folders::Folders::locate(flags.home.as_deref())?.cache;
+            let mounted = content::plan(&flags, &commands, false)?;
+            lua::api_report(&places, &mounted, &cache.join("lua"))?;
+        }
         Job::Host {
             listen,
             scene,

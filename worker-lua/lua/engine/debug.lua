@@ -62,17 +62,26 @@ function debug.getupvalue(func, index)
 	if is_scripts(func) then return getupvalue(func, index) end
 end
 
-local hook
+local hook, setter
 
--- The tail call leaves the stack as the script's hook expects it.
+-- In the callbacks of the script that set it, the hook finds the stack as it expects, and its
+-- errors are theirs. In anyone else's it is a callback of its own.
 local function call_hook(event, line)
-	if hook and current_owner() ~= 0 then return hook(event, line) end
+	local owner = current_owner()
+	if not hook or owner == 0 then return end
+	if owner == setter then return hook(event, line) end
+	engine.run(setter, hook, event, line)
 end
 
 debug.sethook = with_thread(function(_, func, mask, count)
 	if func ~= nil then engine.expect(func, "function", 1) end
+	hook = nil
 	sethook(func and call_hook, mask, count)
-	hook = func
+	hook, setter = func, current_owner()
+end)
+
+table.insert(engine.sweepers, function(is_doomed)
+	if hook and is_doomed(setter, hook) then hook = sethook() end
 end)
 
 function debug.gethook() return hook, select(2, real.gethook()) end

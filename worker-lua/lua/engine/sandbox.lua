@@ -20,7 +20,18 @@ end
 -- The game and a few addons outgrow the default room for compiled code, which is then thrown away.
 jit.opt.start("maxtrace=8000", "maxmcode=16384", "maxrecord=8000")
 jit = only(jit, "arch flush off on os status version version_num")
-os = only(os, "clock date difftime time")
+os = only(os, "date difftime time")
+os.clock = engine.cpu_time
+
+-- Each running coroutine takes native stack, which LuaJIT does not count.
+local NESTED_BYTES, stack_used, error = 2 ^ 18, engine.stack_used, error
+for _, name in ipairs({ "create", "wrap" }) do
+	local make = coroutine[name]
+	coroutine[name] = function(func)
+		if stack_used() > NESTED_BYTES then error("C stack overflow", 2) end
+		return make(func)
+	end
+end
 
 -- A lockstep run has a calendar of its own, since the game's Lua seeds math.random from it.
 if engine.stepped_time() then
@@ -47,5 +58,11 @@ CLIENT, SERVER, CLIENT_DLL = true, false, true
 -- The release of Garry's Mod whose API this follows.
 VERSION, VERSIONSTR, NETVERSIONSTR, BRANCH = 250723, "2025.07.23", "2025.03.26", "x86-64"
 
--- There is no collection when memory runs out, so garbage must not pile up.
-collectgarbage("setpause", 120)
+-- There is no collection when memory runs out, so garbage may pile up only while there is room.
+-- This is decided at the end of each cycle, by a finalizer that leaves a successor.
+local collectgarbage, newproxy, pacers, plenty = collectgarbage, newproxy, newproxy(true), engine.memory_limit() / 1024 / 8
+getmetatable(pacers).__gc = function()
+	collectgarbage("setpause", collectgarbage("count") < plenty and 200 or 120)
+	newproxy(pacers)
+end
+newproxy(pacers)

@@ -69,6 +69,7 @@ pub(super) fn run(stage: &mut Stage, name: &str, source: &str) -> Result<Vec<Str
                 Some(("console", line)) => {
                     stage.command(line.split(' ').map(String::from).collect())
                 }
+                Some(("forgive", _)) => stage.faults.clear(),
                 Some(("server", line)) => stage.tell_server(line),
                 Some(("done", _)) if stage.faults.is_empty() => return Ok(printed),
                 Some((ending @ ("done" | "failed"), problem)) => {

@@ -295,3 +295,18 @@ fn a_new_convar_has_the_value_that_the_server_replicated() {
     realm.frames(1);
     assert_eq!(output(), ["200\t2"]);
 }
+
+#[test]
+fn your_own_addons_run_only_where_the_server_allows_it() {
+    for (leave, expected) in [("0", &["theirs"][..]), ("1", &["mine", "theirs"])] {
+        let mut realm = Realm::online(&[("autorun/mine.lua", "print('mine')")]);
+        realm.deliver(&[("lua/autorun/theirs.lua", "print('theirs')")]);
+        realm.describe_level();
+        realm.hear(FromNet::ConVars(vec![(
+            "sv_allowcslua".into(),
+            leave.into(),
+        )]));
+        realm.frames(1);
+        assert_eq!(output(), expected);
+    }
+}

@@ -8,7 +8,6 @@ unsafe extern "C" {
     pub(super) fn gmod_interrupt(state: *mut lua_State, hook: lua_Hook, overdue: c_int);
     pub(super) fn gmod_resume(state: *mut lua_State, hook: lua_Hook);
     pub(super) safe fn gmod_set_stack_floor(address: usize);
-    pub(super) safe fn gmod_is_stack_low() -> c_int;
     pub(super) fn gmod_drop_finalizers(state: *mut lua_State);
     pub(super) fn gmod_set_triples(state: *mut lua_State);
 }

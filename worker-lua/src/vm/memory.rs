@@ -1,12 +1,12 @@
 //! Lua's allocator: it enforces the memory limit and knows which script holds how much.
 //!
-//! Each block ends in the id of the script that allocated it.
+//! Each block ends in the id of the script that allocated it. The collector frees small blocks in
+//! bursts, at which `malloc` is slow, so some are kept for the next use.
 
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
-use super::luajit::gmod_is_stack_low;
 use super::{OwnerId, watchdog};
 
 const TAG: usize = size_of::<OwnerId>();
@@ -14,6 +14,16 @@ const TAG: usize = size_of::<OwnerId>();
 const ENGINE_RESERVE: usize = 16 << 20;
 /// After so many bytes, a callback that runs others' code is asked whose it is running.
 const SAMPLE_BYTES: usize = 1 << 20;
+
+/// Small blocks come in the sizes that `malloc` does: 24 bytes, 40, 56 and so on.
+const CLASSES: usize = 8;
+const SPARE_LIMIT: usize = 1 << 16;
+
+/// A class, or more than any, and the bytes of a block in it.
+fn class_of(size: usize) -> (usize, usize) {
+    let class = (size + TAG + 7) / 16;
+    (class, class * 16 + 8)
+}
 
 pub(super) struct Ledger {
     pub limit: Cell<usize>,
@@ -25,6 +35,20 @@ pub(super) struct Ledger {
     held: Box<[Cell<usize>]>,
     /// Who asked for the last block that was refused, and for how many more bytes.
     refused: Cell<Option<(OwnerId, usize)>>,
+    /// By class, the first free block. Each begins with the address of the next.
+    spares: [Cell<*mut c_void>; CLASSES],
+    spare_count: Cell<usize>,
+}
+
+impl Drop for Ledger {
+    fn drop(&mut self) {
+        for class in 0..CLASSES {
+            while let Some(block) = self.take_spare(class) {
+                // SAFETY: it came from `realloc`, and is in no list any more.
+                unsafe { libc::free(block) };
+            }
+        }
+    }
 }
 
 impl Ledger {
@@ -36,6 +60,8 @@ impl Ledger {
             used: Cell::new(0),
             held: vec![Cell::new(0); OwnerId::LIMIT].into(),
             refused: Cell::new(None),
+            spares: [const { Cell::new(null_mut()) }; CLASSES],
+            spare_count: Cell::new(0),
         }
     }
 
@@ -51,6 +77,27 @@ impl Ledger {
             self.held_by(owner).saturating_add(wanted)
         };
         OwnerId::scripts().max_by_key(claim)
+    }
+
+    fn take_spare(&self, class: usize) -> Option<*mut c_void> {
+        let list = self.spares.get(class).filter(|it| !it.get().is_null())?;
+        self.spare_count.update(|count| count - 1);
+        // SAFETY: see `spares`.
+        Some(list.replace(unsafe { list.get().cast::<*mut c_void>().read() }))
+    }
+
+    /// `block` must be one of this allocator's, of this class, and no longer in use.
+    unsafe fn release(&self, block: *mut c_void, class: usize) {
+        // SAFETY: the smallest block has room for an address.
+        unsafe {
+            match self.spares.get(class) {
+                Some(list) if self.spare_count.get() < SPARE_LIMIT => {
+                    block.cast::<*mut c_void>().write(list.replace(block));
+                    self.spare_count.update(|count| count + 1);
+                }
+                _ => libc::free(block),
+            }
+        }
     }
 
     fn allows(&self, growth: usize) -> bool {
@@ -73,8 +120,7 @@ impl Ledger {
         if !allowed {
             self.refused.set(Some((current, growth)));
         }
-        // Endlessly nested coroutines end here, with an error.
-        allowed && gmod_is_stack_low() == 0
+        allowed
     }
 }
 
@@ -98,10 +144,14 @@ pub(super) unsafe extern "C" fn allocate(
             old_owner = block.byte_add(old_size).cast::<OwnerId>().read_unaligned();
         }
         if new_size == 0 {
-            libc::free(block);
+            if !block.is_null() {
+                ledger.release(block, class_of(old_size).0);
+            }
             null_mut()
         } else {
-            let moved = libc::realloc(block, new_size + TAG);
+            let (class, bytes) = class_of(new_size);
+            let spare = block.is_null().then(|| ledger.take_spare(class)).flatten();
+            let moved = spare.unwrap_or_else(|| libc::realloc(block, bytes));
             if moved.is_null() {
                 return moved;
             }

@@ -28,7 +28,7 @@ use shm_protocol::control::{Report, TEXT_LIMIT};
 use crate::natives::{self, Host};
 pub(crate) use native::{Call, Native, Outcome};
 pub(crate) use owners::{Fault, OwnerId, Owners, Usage};
-use prelude::{DATA, PRELUDE};
+pub(crate) use prelude::{DATA, PRELUDE};
 use watchdog::Watchdog;
 
 /// The start of the chunk names of the engine's own Lua.
@@ -202,7 +202,9 @@ impl Vm {
     fn lend<T>(&self, game: &mut Game, run: impl FnOnce() -> mlua::Result<T>) -> Result<T> {
         self.context.game.set(Some(NonNull::from(game)));
         RUNNING.set(Some(NonNull::from(&*self.context)));
-        luajit::gmod_set_stack_floor((&raw const self).addr().saturating_sub(STACK_BYTES));
+        let top = (&raw const self).addr();
+        self.owners().stack_top.set(top);
+        luajit::gmod_set_stack_floor(top.saturating_sub(STACK_BYTES));
         let result = run();
         luajit::gmod_set_stack_floor(0);
         RUNNING.set(None);

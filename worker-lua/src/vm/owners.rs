@@ -95,6 +95,8 @@ pub(crate) struct Owners {
     pub(super) current: Cell<OwnerId>,
     /// The scripts that were on the stack in every late sample of this call, outermost first.
     pub(super) trail: Cell<Option<Vec<OwnerId>>>,
+    /// Where the native stack stood when the engine entered Lua.
+    pub(super) stack_top: Cell<usize>,
     /// Until the boot is over, every callback has the budget for loading.
     pub is_booting: Cell<bool>,
     all: RefCell<Vec<Owner>>,
@@ -126,6 +128,7 @@ impl Owners {
             hoarder: Cell::new(None),
             current: Cell::new(OwnerId::ENGINE),
             trail: Cell::new(None),
+            stack_top: Cell::new(0),
             is_booting: Cell::new(false),
             all: RefCell::new(vec![engine]),
             by_chunk: RefCell::default(),
@@ -193,6 +196,13 @@ impl Owners {
         if let Some(owner) = self.all.borrow_mut().get_mut(index).filter(|_| index > 0) {
             owner.is_dispatcher = true;
         }
+    }
+
+    /// The bytes of native stack that the calls in progress take.
+    pub fn stack_used(&self) -> usize {
+        self.stack_top
+            .get()
+            .saturating_sub((&raw const self).addr())
     }
 
     /// The owner whose code is running.

@@ -29,7 +29,7 @@ macro_rules! built_in {
 
 /// The engine's Lua, in the order it runs. Each file is passed the private `engine` table. Those in
 /// `base/` run after the others, and only where the game's own Lua is absent.
-pub(super) const PRELUDE: &[(&str, Source)] = built_in![
+pub(crate) const PRELUDE: &[(&str, Source)] = built_in![
     "engine/sandbox.lua",
     "engine/callbacks.lua",
     "engine/debug.lua",
@@ -100,4 +100,4 @@ pub(super) const PRELUDE: &[(&str, Source)] = built_in![
 ];
 
 /// Tables of facts, which are in the `engine` table under their names.
-pub(super) const DATA: &[(&str, Source)] = built_in!["api.txt", "enums.txt"];
+pub(crate) const DATA: &[(&str, Source)] = built_in!["api.txt", "enums.txt"];

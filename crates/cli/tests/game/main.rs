@@ -10,6 +10,7 @@ mod effects;
 mod harness;
 mod invariants;
 mod joining;
+mod lua_tools;
 mod maps;
 mod materials;
 mod nginx;

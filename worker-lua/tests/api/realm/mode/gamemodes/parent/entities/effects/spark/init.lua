@@ -1,0 +1,1 @@
+table.insert(Order, EFFECT.Folder)

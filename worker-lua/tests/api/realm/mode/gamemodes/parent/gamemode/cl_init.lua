@@ -1,0 +1,2 @@
+table.insert(Order, "parent")
+GM.Name, GM.Motto = "Parent", "inherited"

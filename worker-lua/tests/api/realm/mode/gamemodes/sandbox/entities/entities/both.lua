@@ -1,0 +1,2 @@
+table.insert(Order, ENT.Folder)
+ENT.From = "child"

@@ -1,0 +1,1 @@
+Order = { GAMEMODE == nil and "autorun" }

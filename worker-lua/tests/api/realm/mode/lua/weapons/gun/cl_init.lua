@@ -1,0 +1,2 @@
+table.insert(Order, SWEP.Folder)
+include("shared.lua")

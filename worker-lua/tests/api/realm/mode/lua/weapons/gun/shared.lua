@@ -1,0 +1,1 @@
+SWEP.Base, SWEP.Primary.Ammo = "old_gun", "pistol"

@@ -1,0 +1,1 @@
+SWEP.Primary.ClipSize = 7
