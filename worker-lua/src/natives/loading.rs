@@ -18,7 +18,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.mark_dispatcher", |call| call.number(1).map(|it| call.owners.mark_dispatcher(it as usize))),
     ("engine.missing", |call| call.text(1).map(|name| call.owners.miss(&name))),
     ("engine.stack_used", |call| call.push_number(call.owners.stack_used() as f64)),
-    ("engine.cpu_time", |call| call.push_number(runtime::thread_cpu_time().as_secs_f64())),
+    ("engine.cpu_time", |call| call.push_number(crate::vm::read_clock().as_secs_f64())),
     ("engine.memory_limit", |call| call.push_number(call.game.convars.number("lua_memory_limit_mb") * 1_048_576.0)),
     ("engine.stepped_time", stepped_time),
     ("engine.compile", compile),

@@ -30,6 +30,7 @@ pub(crate) use native::{Call, Native, Outcome};
 pub(crate) use owners::{Fault, OwnerId, Owners, Usage};
 pub(crate) use prelude::{DATA, PRELUDE};
 use watchdog::Watchdog;
+pub(crate) use watchdog::read_clock;
 
 /// The start of the chunk names of the engine's own Lua.
 const BUILT_IN: &str = "[engine] ";

@@ -57,9 +57,22 @@ fn cpu_time() -> u64 {
 }
 
 extern "C" fn on_signal(_: c_int) {
+    charge(cpu_time());
+}
+
+/// For `os.clock`. It does the timer's work too: on a busy machine, a thread that keeps reading its
+/// clock is switched out between the kernel's ticks, and then gets no signal.
+pub(crate) fn read_clock() -> Duration {
+    let now = cpu_time();
+    if now > WATCH.with(|watch| watch.last_signal.load(Relaxed)) + PERIOD.as_nanos() as u64 {
+        charge(now);
+    }
+    Duration::from_nanos(now)
+}
+
+fn charge(now: u64) {
     WATCH.with(|watch| {
-        let now = cpu_time();
-        let passed = now.saturating_sub(watch.last_signal.swap(now, Relaxed));
+        let passed = now.saturating_sub(watch.last_signal.fetch_max(now, Relaxed));
         let budget = watch.budget.load(Relaxed);
         if budget == UNWATCHED {
             return;
