@@ -53,6 +53,7 @@ impl Game {
     fn think(&mut self, scripts: &mut impl Scripts) {
         self.spread_news();
         self.show_entities();
+        self.simulate_physics();
 
         self.run_scripts(scripts);
         self.spread_news();

@@ -24,6 +24,7 @@ mod models;
 mod mounts;
 pub(crate) mod net;
 mod panel;
+mod physics;
 mod render;
 mod render_state;
 mod shapes;
@@ -62,6 +63,7 @@ pub(crate) const ALL: &[Library] = &[
     mounts::NATIVES,
     net::NATIVES,
     panel::NATIVES,
+    physics::NATIVES,
     render::NATIVES,
     render_state::NATIVES,
     shapes::NATIVES,

@@ -133,7 +133,13 @@ impl Game {
                 let system_name = |index| self.string("ParticleEffectNames", index);
                 Some((
                     entity.handle,
-                    networked::effect(entities, entity, kind, system_name)?,
+                    networked::effect(
+                        entities,
+                        &self.level.as_ref()?.physics,
+                        entity,
+                        kind,
+                        system_name,
+                    )?,
                 ))
             })
         });

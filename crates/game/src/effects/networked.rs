@@ -7,7 +7,10 @@ use shm_protocol::effects::{
 use shm_protocol::feed::Scalar;
 
 use super::{NO_DISSIPATION, ROPE_SHORTFALL, dynamic_light, flashlight, material_name};
-use crate::entities::{EFFECT_NO_DRAW, Entities, Entity, EntityHandle, bits, number, vector};
+use crate::entities::{EFFECT_NO_DRAW, Entities, Entity, EntityHandle, Prop, bits, number, vector};
+
+/// On a ragdoll, the limbs that a rope's offsets are from.
+const ROPE_LIMBS: [Prop<u32>; 2] = [Prop::named("StartBone"), Prop::named("EndBone")];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -106,6 +109,7 @@ fn pose(entity: &Entity) -> (Vec3, Quat) {
 /// `system_name` looks an index up in `ParticleEffectNames`.
 pub(super) fn effect<'a>(
     entities: &Entities,
+    physics: &crate::Physics,
     entity: &Entity,
     kind: Kind,
     system_name: impl Fn(u16) -> Option<&'a str>,
@@ -128,8 +132,12 @@ pub(super) fn effect<'a>(
     Some(match kind {
         Kind::Rope => {
             let end = |at: usize| match anchor(at) {
-                Some(_) => {
-                    anchored(at).map(|(origin, rotation)| origin + rotation * props.offsets[at])
+                Some(thing) => {
+                    match physics.limb_pose(thing, entity.get(ROPE_LIMBS[at]) as usize) {
+                        Some(limb) => Some(limb * props.offsets[at]),
+                        None => anchored(at)
+                            .map(|(origin, rotation)| origin + rotation * props.offsets[at]),
+                    }
                 }
                 None => props
                     .anchors
@@ -275,7 +283,7 @@ mod tests {
             );
         }
         let (entity, kind) = entities.effects().next().unwrap();
-        effect(&entities, entity, kind, |index| {
+        effect(&entities, &Default::default(), entity, kind, |index| {
             (index == 4).then_some("smoke")
         })
         .unwrap()

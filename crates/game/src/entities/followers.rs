@@ -47,6 +47,7 @@ impl Game {
             return;
         };
         level.entities.rewind();
+        level.physics.begin_snapshot(span);
         for change in changes {
             level.entities.apply(change, span);
             level.networked.follow(change);
@@ -83,5 +84,6 @@ impl Game {
     fn tell_followers(&mut self, news: &[(EntityHandle, News)]) {
         self.follow_animations(news);
         self.forget_variables(news);
+        self.follow_physics(news);
     }
 }

@@ -198,6 +198,11 @@ impl Entities {
         }
     }
 
+    /// That of the last [`Self::advance`].
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
     /// Brings entities to where they were at `time`.
     pub fn advance(&mut self, time: f64) {
         self.time = time;
