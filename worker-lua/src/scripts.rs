@@ -181,6 +181,10 @@ impl LuaScripts {
             (_, None) => Ok(()),
             (Cue::Movement(_), Some(_)) => Ok(()),
             (Cue::Animation(_), Some(_)) => Ok(()),
+            (Cue::Entities(notices), Some(vm)) => {
+                vm.host().entities.notices = notices.iter().cloned().collect();
+                vm.fire(game, "on_entities", ())
+            }
             (Cue::ShutDown, Some(vm)) => vm.fire(game, "on_shutdown", ()),
             (Cue::Tick, Some(vm)) => vm.fire(game, "on_tick", ()),
             (Cue::Think, Some(vm)) => {

@@ -54,6 +54,7 @@ impl Game {
         self.spread_news();
         self.show_entities();
         self.simulate_physics();
+        self.tell_news(scripts);
 
         self.run_scripts(scripts);
         self.spread_news();

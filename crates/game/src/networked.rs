@@ -98,6 +98,23 @@ impl Networked {
         }
     }
 
+    /// All of one entity's, by name.
+    pub fn variables(&self, system: Variables, entity: EntityHandle) -> Vec<(&str, &Variable)> {
+        match system {
+            Variables::Nw => (self.nw.get(&entity.index()).into_iter())
+                .filter(|(owner, _)| *owner == entity || entity.index() == 0)
+                .flat_map(|(_, all)| all.iter().map(|(name, value)| (&**name, value)))
+                .collect(),
+            Variables::Nw2 => (self.nw2.get(&entity.index()).into_iter().flatten())
+                .filter_map(|(&key, value)| Some((self.variable_name(key)?, value)))
+                .collect(),
+        }
+    }
+
+    pub(crate) fn variable_name(&self, key: u16) -> Option<&str> {
+        Some(&self.table(VARIABLE_NAMES)?.get(key)?.text)
+    }
+
     /// For a keyframe, which says all of it again but the events.
     pub(crate) fn forget_state(&mut self) {
         *self = Self {

@@ -4,12 +4,13 @@ use collision::movement::PlayerState;
 use formats::bsp;
 use shm_protocol::feed::{self, PlayerInfo};
 
-use crate::entities::{ENTITY_LIMIT, EntityHandle, Kind, Values, props};
+use crate::entities::{ENTITY_LIMIT, EntityHandle, Kind, Prop, Values, props};
 use crate::level::{DEFAULT_TICK_INTERVAL, Level};
 use crate::{Game, Map};
 
 const PLAYER: u16 = 1;
 const HEALTH: i32 = 100;
+const UNASSIGNED: i32 = 1001;
 
 impl Game {
     /// Starts a level on a mounted map, or on one at an absolute path.
@@ -32,7 +33,21 @@ impl Game {
 impl Level {
     /// Does what a server would: creates the world, the player and the scenery.
     pub(crate) fn populate(&mut self, map: &Map, player_name: &str) {
-        let player = Values::default()
+        let settings = &self.settings;
+        let figures = [
+            ("m_flMaxspeed", settings.run_speed),
+            ("m_fWalkSpeed", settings.walk_speed),
+            ("m_fSprintSpeed", settings.run_speed),
+            ("m_fSlowWalkSpeed", settings.slow_walk_speed),
+            ("m_fCrouchedWalkSpeed", settings.crouch_factor),
+            ("m_fDuckSpeed", settings.duck_seconds),
+            ("m_fUnDuckSpeed", settings.unduck_seconds),
+            ("m_StepSize", settings.step_height),
+            ("m_JumpPower", settings.jump_power),
+        ];
+        let set = |all: Values, (name, figure)| all.with::<f32>(Prop::named(name), figure);
+        let player = (figures.into_iter().fold(Values::default(), set))
+            .with(props::TEAM, UNASSIGNED)
             .with(props::HEALTH, HEALTH)
             .with(props::MAX_HEALTH, HEALTH)
             .with(props::COLOR, u32::MAX)

@@ -36,9 +36,7 @@ impl Game {
                 level.networked.convars.extend(convars);
                 level.networked.convar_revision = level.networked.convar_revision.wrapping_add(1);
             }
-            (FromNet::Variables(variables), Some(level)) => {
-                (variables.into_iter()).for_each(|it| level.networked.set_variable(it));
-            }
+            (FromNet::Variables(variables), _) => self.take_variables(variables, scripts),
             (FromNet::StringTable { name, entries }, Some(level)) => {
                 if let Some(index) = feed::model_indices(&name) {
                     let names = file_names(&entries).map(|(entry, name)| (index(entry), name));

@@ -81,6 +81,28 @@ impl Game {
         self.level.as_ref()?.players.get(&(player.index() as u16))
     }
 
+    /// A player's SteamID as text. `None` offline.
+    pub fn steam_id(&self, player: EntityHandle) -> Option<String> {
+        let slot = u16::try_from(player.index().checked_sub(1)?).ok()?;
+        let entry = self.networked()?.table("userinfo")?.get(slot)?;
+        let dialect = match self.is_stock() {
+            true => protocol::Dialect::STOCK,
+            false => protocol::Dialect::GMOD_2026,
+        };
+        let info = protocol::player_info::PlayerInfo::read(&entry.data, &dialect)?;
+        Some(info.steam_id)
+    }
+
+    /// All that [`Self::entity`] says of this client's player which is not in their entity.
+    pub fn own_stance(&self) -> Option<(PlayerState, Vec3)> {
+        Some((*self.own_state()?, self.controls.angles()))
+    }
+
+    /// That of the last snapshot.
+    pub fn snapshot_tick(&self) -> u32 {
+        self.level.as_ref().map_or(0, |level| level.snapshot_tick)
+    }
+
     /// `None` once the entity is gone.
     pub fn entity(&self, handle: EntityHandle) -> Option<EntityState> {
         let level = self.level.as_ref()?;

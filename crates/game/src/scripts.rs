@@ -14,6 +14,7 @@ pub enum Cue<'a> {
     /// Before each user command, or before all those that a late realm makes at once.
     Tick,
     Movement(crate::MovementCue<'a>),
+    Entities(&'a [(crate::EntityHandle, crate::entities::Notice)]),
     /// Once a frame, before anything is drawn.
     Think,
     Animation(crate::AnimationCue<'a>),

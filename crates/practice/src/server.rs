@@ -17,6 +17,7 @@ mod hosting;
 mod level;
 mod player;
 mod props;
+mod puppets;
 mod queries;
 mod sandbox;
 mod scenery;

@@ -1,36 +1,86 @@
-//! Entities and players, which Lua names by their handles.
+//! Entities and players, which Lua names by their handles: who they are, and their coming and going.
 
-use game::{EntityHandle, EntityState};
+use std::cell::Cell;
+use std::collections::VecDeque;
+
+use collision::movement::PlayerState;
+use game::entities::{Entities, Entity, Kind, Notice, SLOT_LIMIT};
+use game::{EntityHandle, Game, Variables};
 use glam::Vec3;
 use shm_protocol::feed::PlayerInfo;
 
 use super::Library;
+use super::entity_props::{push_scalar, push_variable};
 use crate::vm::{Call, Outcome};
 
 #[rustfmt::skip]
 pub(super) const NATIVES: Library = &[
+    ("engine.copied_entities", |call| call.push_address(call.host.entities.copied.as_ptr())),
+    ("engine.copy_entity", copy),
+    ("engine.identify", identify),
+    ("engine.next_notice", next_notice),
     ("engine.entity_at", |call| push_entity(call, entity_at(call, call.number(1)?))),
     ("engine.local_player", |call| push_entity(call, call.game.local_player())),
     ("engine.players", |call| call.game.players().try_for_each(|player| call.push_number(player.0))),
-    ("engine.is_valid", |call| call.push_bool(state(call).is_ok())),
-    ("engine.is_player", |call| call.push_bool(state(call).is_ok_and(|state| state.is_player))),
-    ("engine.entity_index", |call| call.push_number(handle(call)?.index() as u32)),
-    ("engine.origin", |call| push_vector(call, state(call)?.origin)),
-    ("engine.angles", |call| push_vector(call, state(call)?.angles)),
-    ("engine.eyes", |call| push_vector(call, state(call)?.eyes)),
-    ("engine.eye_angles", |call| push_vector(call, state(call)?.eye_angles)),
-    ("engine.velocity", |call| push_vector(call, state(call)?.velocity)),
-    ("engine.health", |call| call.push_number(state(call)?.health)),
-    ("engine.max_health", |call| call.push_number(state(call)?.max_health)),
+    ("engine.class_of", |call| call.push_text(all(call)?.class_name(entity(call)?))),
+    ("engine.script_of", |call| all(call)?.script_name(entity(call)?).map_or(Ok(()), |it| call.push_text(it))),
+    ("engine.server_class", |call| call.push_text(entity(call)?.server_class())),
+    ("engine.is_in_class", |call| call.push_bool(entity(call)?.is(&call.text(2)?))),
+    ("engine.make_entity", |call| { let (class, model) = (call.text(1)?, call.text(2)?); let made = all_mut(call)?.create(&class, &model); push_entity(call, made) }),
+    ("engine.discard_entity", |call| change(call, Entities::discard)),
+    ("engine.snapshot_tick", |call| call.push_number(call.game.snapshot_tick())),
+    ("engine.is_predicting", |call| call.push_bool(all(call)?.is_predicting())),
     ("engine.nick", |call| call.push_text(info(call)?.map_or("unconnected", |info| &info.name))),
     ("engine.user_id", |call| call.push_number(info(call)?.map_or(-1, |info| info.user_id))),
     ("engine.is_bot", |call| call.push_bool(info(call)?.is_some_and(|info| info.is_bot))),
+    ("engine.steam_id", steam_id),
 ];
 
 const GONE: &str = "Tried to use a NULL entity!";
+const NO_COPY: i32 = -1;
+
+/// Lua keeps copies of what it has read of entities. This says which of them are still true.
+pub(crate) struct Mirror {
+    /// By index: the handle of the entity that was copied. Lua reads it through the FFI.
+    copied: Box<[Cell<i32>]>,
+    /// The index of this client's player, and their stance when they were copied.
+    own: Option<(usize, (PlayerState, Vec3))>,
+    pub notices: VecDeque<(EntityHandle, Notice)>,
+}
+
+impl Default for Mirror {
+    fn default() -> Self {
+        Self {
+            copied: vec![Cell::new(NO_COPY); SLOT_LIMIT].into(),
+            own: None,
+            notices: VecDeque::new(),
+        }
+    }
+}
+
+impl Mirror {
+    /// After anything that may have changed the game.
+    pub fn follow(&mut self, game: &mut Game) {
+        let forget = |index: usize| self.copied.get(index).map_or((), |it| it.set(NO_COPY));
+        if let Some(entities) = game.entities_mut() {
+            entities.take_touched(forget);
+        }
+        if let Some((index, _)) = self.own.take_if(|it| Some(it.1) != game.own_stance()) {
+            forget(index);
+        }
+    }
+
+    /// A player's eyes also depend on their seat and on the level's settings.
+    pub fn begin_cue(&mut self, game: &mut Game) {
+        self.follow(game);
+        let players = game.level().map_or(0, |it| usize::from(it.max_players));
+        (self.copied.iter().take(players + 1)).for_each(|it| it.set(NO_COPY));
+    }
+}
 
 fn entity_at(call: &Call<'_>, index: f64) -> Option<EntityHandle> {
-    call.game.entity_at(index as usize).filter(|_| index >= 0.0)
+    let is_networked = (0.0..game::entities::ENTITY_LIMIT as f64).contains(&index);
+    call.game.entity_at(index as usize).filter(|_| is_networked)
 }
 
 pub(super) fn handle(call: &Call<'_>) -> Outcome<EntityHandle> {
@@ -38,19 +88,116 @@ pub(super) fn handle(call: &Call<'_>) -> Outcome<EntityHandle> {
     Ok(EntityHandle(number as u32))
 }
 
-fn state(call: &Call<'_>) -> Outcome<EntityState> {
-    Ok(call.game.entity(handle(call)?).ok_or(GONE)?)
+pub(super) fn all<'a>(call: &'a Call<'_>) -> Outcome<&'a Entities> {
+    Ok(call.game.entities().ok_or(GONE)?)
+}
+
+pub(super) fn all_mut<'a>(call: &'a mut Call<'_>) -> Outcome<&'a mut Entities> {
+    Ok(call.game.entities_mut().ok_or(GONE)?)
+}
+
+/// The one that the first argument names.
+pub(super) fn entity<'a>(call: &'a Call<'_>) -> Outcome<&'a Entity> {
+    Ok(all(call)?.get(handle(call)?).ok_or(GONE)?)
+}
+
+/// Does something to the same.
+pub(super) fn change(
+    call: &mut Call<'_>,
+    act: impl FnOnce(&mut Entities, EntityHandle),
+) -> Outcome {
+    let handle = handle(call)?;
+    all_mut(call).map(|all| act(all, handle))
 }
 
 fn info<'a>(call: &'a Call<'_>) -> Outcome<Option<&'a PlayerInfo>> {
-    state(call)?;
-    Ok(call.game.player_info(handle(call)?))
+    Ok(call.game.player_info(entity(call)?.handle))
 }
 
-fn push_entity(call: &Call<'_>, entity: Option<EntityHandle>) -> Outcome {
+pub(super) fn push_entity(call: &Call<'_>, entity: Option<EntityHandle>) -> Outcome {
     entity.map_or(Ok(()), |entity| call.push_number(entity.0))
 }
 
 pub(super) fn push_vector(call: &Call<'_>, vector: Vec3) -> Outcome {
     (vector.to_array().into_iter()).try_for_each(|component| call.push_number(component))
+}
+
+/// `(handle)`: returns its index and the name of its metatable, or nothing if it is gone.
+fn identify(call: &mut Call<'_>) -> Outcome {
+    let Ok(entity) = entity(call) else {
+        return Ok(());
+    };
+    call.push_number(entity.handle.index() as u32)?;
+    call.push_text(match entity.kind {
+        Kind::Player => "Player",
+        Kind::Weapon => "Weapon",
+        Kind::Vehicle => "Vehicle",
+        Kind::Npc => "NPC",
+        Kind::NextBot => "NextBot",
+        _ => "Entity",
+    })
+}
+
+/// `(handle)`: returns what `copy` in entity.lua takes, or nothing if it is gone.
+fn copy(call: &mut Call<'_>) -> Outcome {
+    let handle = handle(call)?;
+    let (Some(state), Ok(entity)) = (call.game.entity(handle), entity(call)) else {
+        return Ok(());
+    };
+    let (mut flags, mut move_type) = (entity.props.player.flags, entity.props.player.move_type);
+    let is_dormant = entity.dormant;
+    let is_own = Some(handle) == call.game.local_player();
+    if let Some(stance @ (own, _)) = call.game.own_stance().filter(|_| is_own) {
+        flags = flags & !(PlayerState::FLAG_ON_GROUND | PlayerState::FLAG_DUCKING) | own.flags();
+        move_type = own.move_type as u32;
+        call.host.entities.own = Some((handle.index(), stance));
+    }
+    call.host.entities.copied[handle.index()].set(handle.0 as i32);
+    call.push_number(state.health)?;
+    call.push_number(state.max_health)?;
+    call.push_number(flags)?;
+    call.push_number(move_type)?;
+    call.push_bool(is_dormant)?;
+    let (origin, angles, velocity) = (state.origin, state.angles, state.velocity);
+    let vectors = [origin, angles, velocity, state.eyes, state.eye_angles];
+    vectors.into_iter().try_for_each(|it| push_vector(call, it))
+}
+
+/// Returns a handle, what is to be told of it, and the particulars.
+fn next_notice(call: &mut Call<'_>) -> Outcome {
+    let Some((handle, notice)) = call.host.entities.notices.pop_front() else {
+        return Ok(());
+    };
+    call.push_number(handle.0)?;
+    match notice {
+        Notice::Leaving => call.push_text("leaving"),
+        Notice::Gone => call.push_text("gone"),
+        Notice::Arrived => call.push_text("arrived"),
+        Notice::Created => call.push_text("created"),
+        Notice::Transmitted(is_on) => call.push_text("transmitted").and(call.push_bool(is_on)),
+        Notice::Slot(kind, number, value) => {
+            call.push_text("slot")?;
+            call.push_text(kind)?;
+            call.push_number(number as u32)?;
+            push_scalar(call, &value)
+        }
+        Notice::Variable {
+            system,
+            name,
+            value,
+            is_first,
+        } => {
+            call.push_text("variable")?;
+            call.push_bool(system == Variables::Nw2)?;
+            call.push_text(&name)?;
+            call.push_bool(is_first)?;
+            value.map_or(Ok(()), |it| push_variable(call, &it))
+        }
+    }
+}
+
+/// `(handle)`: returns nothing offline.
+fn steam_id(call: &mut Call<'_>) -> Outcome {
+    let known = call.game.steam_id(entity(call)?.handle);
+    known.map_or(Ok(()), |text| call.push_text(&text))
 }

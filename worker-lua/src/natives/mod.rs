@@ -8,7 +8,10 @@ mod channel;
 mod console;
 mod convar;
 mod encoding;
-mod entity;
+pub(crate) mod entity;
+mod entity_place;
+mod entity_props;
+mod ents;
 pub(crate) mod file;
 mod font;
 mod game;
@@ -48,6 +51,9 @@ pub(crate) const ALL: &[Library] = &[
     convar::NATIVES,
     encoding::NATIVES,
     entity::NATIVES,
+    entity_place::NATIVES,
+    entity_props::NATIVES,
+    ents::NATIVES,
     file::NATIVES,
     font::NATIVES,
     game::NATIVES,
@@ -80,6 +86,7 @@ pub(crate) const ALL: &[Library] = &[
 pub(crate) struct Host {
     pub files: ScriptFiles,
     pub net: net::Messages,
+    pub entities: entity::Mirror,
     pub pen: surface::Pen,
     fonts: font::Fonts,
     panels: panel::Panels,
@@ -107,6 +114,7 @@ impl Host {
         Self {
             files,
             net: net::Messages::default(),
+            entities: Default::default(),
             pen: surface::Pen::default(),
             fonts: Default::default(),
             panels: Default::default(),

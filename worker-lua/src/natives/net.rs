@@ -1,9 +1,8 @@
-//! The net library's bits, the server's pooled strings and its networked variables.
+//! The net library's bits, and the server's pooled strings.
 
-use game::{EntityHandle, Variables};
 use glam::Vec3;
 use protocol::bits::{BitReader, BitWriter};
-use shm_protocol::feed::{Bits, NET_MESSAGE_BYTES, ToNet, Variable};
+use shm_protocol::feed::{Bits, NET_MESSAGE_BYTES, ToNet};
 
 use super::Library;
 use super::entity::push_vector;
@@ -47,7 +46,6 @@ pub(super) const NATIVES: Library = &[
     ("net.ReadData", read_data),
     ("engine.read_coords", |call| { let axes = read(call, |from| from.coords()); push_vector(call, axes) }),
     ("engine.read_direction", |call| { let axes = read(call, |from| from.direction()); push_vector(call, axes) }),
-    ("engine.variable", variable),
 ];
 
 #[derive(Default)]
@@ -194,43 +192,4 @@ fn read_data(call: &mut Call<'_>) -> Outcome {
 fn push_size(call: &Call<'_>, bits: Option<usize>) -> Outcome {
     let mut sizes = bits.into_iter().flat_map(|bits| [bits.div_ceil(8), bits]);
     sizes.try_for_each(|size| call.push_number(size as u32))
-}
-
-/// `(handle, name, is NW2)`: returns a plain value; or a type's name and its parts; or nothing.
-fn variable(call: &mut Call<'_>) -> Outcome {
-    let system = if call.is_true(3) {
-        Variables::Nw2
-    } else {
-        Variables::Nw
-    };
-    let name = call.text(2)?;
-    let entity = call
-        .number(1)
-        .ok()
-        .map(|handle| EntityHandle(handle as u32));
-    let entity = entity.filter(|&it| call.game.entity_at(it.index()) == Some(it));
-    let held = call.game.networked().zip(entity);
-    let Some(value) = held.and_then(|(all, entity)| all.variable(system, entity, &name)) else {
-        return Ok(());
-    };
-    match *value {
-        Variable::Float(float) => call.push_number(float),
-        Variable::Int(int) => call.push_number(int),
-        Variable::Bool(flag) => call.push_bool(flag),
-        Variable::Text(ref text) => call.push_bytes(text),
-        Variable::Vector(axes) => call
-            .push_text("Vector")
-            .and_then(|()| push_vector(call, axes)),
-        Variable::Angle(axes) => call
-            .push_text("Angle")
-            .and_then(|()| push_vector(call, axes)),
-        Variable::Entity(wanted) => {
-            let wanted = wanted.map(|(index, serial)| EntityHandle::new(index, serial));
-            call.push_text("Entity")?;
-            match wanted.filter(|&it| call.game.entity_at(it.index()) == Some(it)) {
-                Some(entity) => call.push_number(entity.0),
-                None => call.push_bool(false),
-            }
-        }
-    }
 }

@@ -71,7 +71,10 @@ pub(crate) fn with_realm<T>(work: impl FnOnce(&mut Game, &mut Host) -> T) -> Opt
     unsafe {
         let context = RUNNING.get()?.as_ref();
         let mut host = context.host.try_borrow_mut().ok()?;
-        Some(work(context.game.get()?.as_mut(), &mut host))
+        let game = context.game.get()?.as_mut();
+        let outcome = work(game, &mut host);
+        host.entities.follow(game);
+        Some(outcome)
     }
 }
 
@@ -201,6 +204,7 @@ impl Vm {
     }
 
     fn lend<T>(&self, game: &mut Game, run: impl FnOnce() -> mlua::Result<T>) -> Result<T> {
+        self.host().entities.begin_cue(game);
         self.context.game.set(Some(NonNull::from(game)));
         RUNNING.set(Some(NonNull::from(&*self.context)));
         let top = (&raw const self).addr();

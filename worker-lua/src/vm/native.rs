@@ -159,13 +159,17 @@ pub(super) unsafe extern "C-unwind" fn dispatch(state: *mut lua_State) -> c_int 
         let native = *ffi::lua_touserdata(state, ffi::lua_upvalueindex(2)).cast::<Native>();
         let arguments = ffi::lua_gettop(state);
         let outcome = match (context.host.try_borrow_mut(), context.game.get()) {
-            (Ok(mut host), Some(mut game)) => native(&mut Call {
-                game: game.as_mut(),
-                host: &mut host,
-                owners: &context.owners,
-                state,
-                arguments,
-            }),
+            (Ok(mut host), Some(mut game)) => {
+                let outcome = native(&mut Call {
+                    game: game.as_mut(),
+                    host: &mut host,
+                    owners: &context.owners,
+                    state,
+                    arguments,
+                });
+                host.entities.follow(game.as_mut());
+                outcome
+            }
             _ => Err("the engine cannot be called from this finalizer".to_owned()),
         };
         match outcome {

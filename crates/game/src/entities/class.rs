@@ -104,6 +104,10 @@ impl Class {
         self.tables.contains(&Key::named(table))
     }
 
+    pub(super) fn key(&self, prop: u16) -> Option<Key> {
+        Some(self.fields.get(usize::from(prop))?.key)
+    }
+
     /// The props of a temporary entity, by name. [`super::Entities::values`] is quicker.
     pub fn values(class: &feed::Class, props: &feed::Props) -> Values {
         Self::resolve(class, false).read(props)

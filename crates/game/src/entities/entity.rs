@@ -9,6 +9,8 @@ use super::history::{History, Pose};
 use super::{Class, EntityHandle, Key, Kind, Props, Values, props};
 use crate::controls::signed_angles;
 
+const SMALLEST_SCALE: f32 = 1.0e-4;
+
 /// It derefs to its [`Values`], which give any prop by name.
 #[derive(Debug, Clone)]
 pub struct Entity {
@@ -32,6 +34,8 @@ pub struct Entity {
     pub(super) pose: Pose,
     pub(super) pin: Option<Pose>,
     pub(super) turn: Option<Quat>,
+    pub(super) render_origin: Option<Vec3>,
+    pub(super) render_angles: Option<Vec3>,
     /// The attachment or bone that it hangs from, in its parent's space.
     pub(super) mount: Pose,
     /// The index under which it is filed as a child.
@@ -69,6 +73,8 @@ impl Entity {
             pose: Pose::default(),
             pin: None,
             turn: None,
+            render_origin: None,
+            render_angles: None,
             mount: Pose::default(),
             filed_under: None,
             is_scripted: false,
@@ -109,9 +115,26 @@ impl Entity {
     /// Those of [`Self::pose`], and exactly those that were set where it can tell.
     pub fn angles(&self) -> Vec3 {
         let is_plain = self.filed_under.is_none() && self.pin.is_none() && self.gaze.is_none();
-        match is_plain && self.history.is_at_rest() {
+        match self.render_angles {
+            Some(angles) => angles,
+            None if is_plain => self.local_angles(),
+            None => self.pose.angles(),
+        }
+    }
+
+    /// The same in its parent's space.
+    pub fn local_angles(&self) -> Vec3 {
+        match self.gaze.is_none() && self.history.is_at_rest() {
             true => signed_angles(self.props.angles),
-            false => self.pose.angles(),
+            false => self.history.pose.angles(),
+        }
+    }
+
+    /// Brush entities have none. A script's zero is as good as invisible.
+    pub fn scale(&self) -> f32 {
+        match self.props.look.scale {
+            0.0 if self.raw(props::SCALE).is_none() => 1.0,
+            scale => scale.abs().max(SMALLEST_SCALE),
         }
     }
 

@@ -41,22 +41,22 @@ impl Game {
         &mut self,
         changes: &[EntityChange],
         span: Span,
-        _scripts: &mut impl Scripts,
-    ) {
-        let Some(level) = &mut self.level else {
-            return;
-        };
-        level.entities.rewind();
+        scripts: &mut impl Scripts,
+    ) -> Option<()> {
+        self.entities_mut()?.rewind();
+        self.foretell(changes, scripts);
+        let level = self.level.as_mut()?;
         level.physics.begin_snapshot(span);
         for change in changes {
             level.entities.apply(change, span);
             level.networked.follow(change);
         }
-        for handle in level.entities.take_doubted() {
-            level.entities.delete(handle);
-        }
+        let doubted = level.entities.take_doubted();
+        self.tell_leaving(&doubted, scripts);
+        let level = self.level.as_mut()?;
+        (doubted.into_iter()).for_each(|handle| level.entities.delete(handle));
         self.scene.follow_environment(&level.entities);
-        self.spread_news();
+        self.tell_news(scripts)
     }
 
     /// Passes on what has happened since the last call. It costs nothing if nothing has.
@@ -65,6 +65,7 @@ impl Game {
             return;
         };
         let mut news = entities.take_news();
+        entities.keep_for_scripts(&news);
         self.tell_followers(&news);
         // The list's memory is used again.
         if let Some(entities) = self.entities_mut() {

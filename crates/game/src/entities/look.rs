@@ -186,8 +186,7 @@ impl Entities {
             is_scripted: entity.is_scripted,
             origin: pose.origin,
             rotation: pose.rotation,
-            // Brush entities have no scale.
-            scale: if look.scale > 0.0 { look.scale } else { 1.0 },
+            scale: entity.scale(),
             color: [red, green, blue, look.alpha(handle.index(), self.time)],
             skin: look.skin,
             body: look.body,

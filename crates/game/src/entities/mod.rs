@@ -1,5 +1,6 @@
 //! The entities of a level: what the server said of them, the client's own, and where they are shown.
 
+mod bounds;
 mod class;
 mod class_names;
 mod entity;
@@ -8,6 +9,7 @@ mod handle;
 mod history;
 mod look;
 mod names;
+mod notices;
 mod placement;
 pub mod props;
 mod values;
@@ -27,6 +29,7 @@ use handle::Indices;
 pub use handle::{ENTITY_LIMIT, EntityHandle, PerEntity, SLOT_LIMIT};
 pub(crate) use history::History;
 pub use history::{Pose, Span};
+pub use notices::Notice;
 pub use placement::Mount;
 pub use props::{Look, NO_DRAW as EFFECT_NO_DRAW, Props};
 pub use values::{Key, Prop, PropType, Text, Values, bits, number, sane, vector};
@@ -51,6 +54,13 @@ pub struct Entities {
     effects: BTreeMap<usize, networked::Kind>,
     scripted: BTreeSet<usize>,
     news: Vec<(EntityHandle, News)>,
+    /// The news that scripts have yet to hear.
+    untold: Vec<(EntityHandle, News)>,
+    /// The client's own whose removal is among that, which can be read while it is told.
+    departed: Vec<Entity>,
+    shows_departed: bool,
+    /// Those that may have changed in any way since [`Self::take_touched`].
+    touched: Indices,
     /// That of the last [`Self::advance`].
     time: f64,
     has_doubts: bool,
@@ -91,7 +101,17 @@ impl Entities {
     }
 
     pub fn get(&self, handle: EntityHandle) -> Option<&Entity> {
-        self.at(handle.index()).filter(|at| at.handle == handle)
+        let departed = || self.departed.iter().find(|it| it.handle == handle);
+        let living = self.at(handle.index()).filter(|at| at.handle == handle);
+        living.or_else(|| self.shows_departed.then(departed)?)
+    }
+
+    /// For whoever keeps copies of what entities are like: visits the indices of those that changed.
+    pub fn take_touched(&mut self, mut visit: impl FnMut(usize)) {
+        self.touched.retain(|index| {
+            visit(index);
+            false
+        });
     }
 
     fn get_mut(&mut self, handle: EntityHandle) -> Option<&mut Entity> {
@@ -259,10 +279,13 @@ impl Entities {
     }
 
     pub(crate) fn delete(&mut self, handle: EntityHandle) {
-        if self.get(handle).is_some() {
+        if self.get_mut(handle).is_some() {
             let index = handle.index();
             self.leave_family(handle);
-            *self.slot(index) = None;
+            let is_kept = handle.is_client() && self.departed.len() < ENTITY_LIMIT;
+            let gone = self.slot(index).take();
+            self.departed.extend(gone.filter(|_| is_kept));
+            self.touched.insert(index);
             self.effects.remove(&index);
             self.scripted.remove(&index);
             self.news.push((handle, News::Deleted));

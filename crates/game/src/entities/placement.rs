@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use glam::Quat;
+use glam::{Quat, Vec3};
 
 use super::{Entities, Entity, EntityHandle, Pose, props};
 
@@ -39,6 +39,13 @@ impl Family {
 }
 
 impl Entity {
+    fn overruled(&self, pose: Pose) -> Pose {
+        Pose {
+            origin: self.render_origin.unwrap_or(pose.origin),
+            rotation: (self.render_angles).map_or(pose.rotation, collision::rotation),
+        }
+    }
+
     pub fn mount(&self) -> Option<Mount> {
         let number = self.get(props::PARENT_ATTACHMENT) as u8;
         if self.filed_under.is_none() || self.has_effect(props::BONE_MERGE) {
@@ -86,6 +93,15 @@ impl Entities {
     pub fn pin(&mut self, handle: EntityHandle, pose: Option<Pose>) {
         if let Some(entity) = self.get_mut(handle) {
             entity.pin = pose.map(Pose::sane);
+            self.reposition(handle.index(), false);
+        }
+    }
+
+    /// Shows an entity somewhere else, or turned another way. Its children do not follow.
+    pub fn overrule(&mut self, handle: EntityHandle, origin: Option<Vec3>, angles: Option<Vec3>) {
+        if let Some(entity) = self.get_mut(handle) {
+            [entity.render_origin, entity.render_angles] =
+                [origin, angles].map(|it| it.map(|it| it.map(super::sane)));
             self.reposition(handle.index(), false);
         }
     }
@@ -146,7 +162,8 @@ impl Entities {
         while let Some(index) = self.family.pending.pop() {
             let (is_forced, frame) = (std::mem::take(&mut is_forced), self.family.frame);
             let shown = |it| self.compose(it, |it| (it.history.pose, it.pin));
-            let pose = self.at(index).map(shown);
+            let pose = self.at(index).map(|it| it.overruled(shown(it)));
+            self.touched.insert(index);
             let (Some(pose), Some(entity)) = (pose, self.at_mut(index)) else {
                 continue;
             };

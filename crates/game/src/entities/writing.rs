@@ -185,7 +185,7 @@ impl Entities {
 
     /// Only the client's own can be removed.
     pub fn remove(&mut self, handle: EntityHandle) {
-        if handle.is_client() && self.get(handle).is_some() {
+        if handle.is_client() && self.get_mut(handle).is_some() {
             self.delete(handle);
             let serial = self.writes.serials[handle.index() - ENTITY_LIMIT].wrapping_add(1);
             self.writes.free.push_back((handle.index() as u16, serial));

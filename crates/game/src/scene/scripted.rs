@@ -5,7 +5,7 @@ use draw_list::Refusal;
 use glam::Vec3;
 use shm_protocol::scene::{Draw, Instance};
 
-use crate::entities::{Entity, Kind, props};
+use crate::entities::{Entity, Kind};
 use crate::{EntityHandle, Game};
 
 /// How far a model may reach outside the box that it collides with.
@@ -24,10 +24,8 @@ impl Game {
     }
 
     fn drawn_bounds(&self, entity: &Entity) -> Bounds {
-        let own = (
-            entity.get(props::MINS) - MARGIN,
-            entity.get(props::MAXS) + MARGIN,
-        );
+        let own = self.render_bounds_of(entity);
+        let own = (own.min - MARGIN, own.max + MARGIN);
         let ((least, most), pose) = (entity.render_bounds.unwrap_or(own), entity.drawn_pose());
         let reach = Vec3::splat(least.distance(most) / 2.0);
         let center = pose.origin + pose.rotation * least.midpoint(most);

@@ -10,7 +10,22 @@ use super::classes::{Blueprints, Draft};
 
 /// The classes that have a baseline besides those with a field in [`Blueprints`].
 const CLASSES: &[&str] = &[
+    "CAI_BaseNPC",
+    "CBaseDoor",
+    "CDynamicLight",
+    "CDynamicProp",
+    "CEntityFlame",
+    "CEnvProjectedTexture",
+    "CFireSmoke",
+    "CFogController",
     "CHL2MPRagdoll",
+    "CLuaNextBot",
+    "CPlayerResource",
+    "CPropDoorRotating",
+    "CSENT_point",
+    "CSprite",
+    "CSpriteTrail",
+    "CSun",
     "CRagdollProp",
     "CPhysBeam",
     "CPredictedViewModel",

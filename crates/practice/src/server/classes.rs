@@ -20,6 +20,8 @@ const FOR_OTHERS: &str = "DT_HL2MPNonLocalPlayerExclusive";
 const ROPE: &str = "DT_RopeKeyframe";
 
 pub(super) const FULL_HEALTH: i32 = 100;
+const TEAM_UNASSIGNED: i64 = 1001;
+const PLAYER_COLOR: Vec3 = Vec3::new(0.24, 0.34, 0.41);
 const WHITE: Value = Value::Int(0xFFFF_FFFF);
 const MOVE_TYPE_PHYSICS: Value = Value::Int(6);
 
@@ -228,6 +230,10 @@ impl<'a> Draft<'a> {
         ] {
             draft.set(GMOD_PLAYER, name, Value::Vector(Vec3::Z * height))?;
         }
+        draft.set(BASE, "m_iTeamNum", Value::Int(TEAM_UNASSIGNED))?;
+        draft.set(GMOD_PLAYER, "m_iMaxArmor", Value::Int(FULL_HEALTH.into()))?;
+        draft.set(GMOD_PLAYER, "m_PlayerColor", Value::Vector(PLAYER_COLOR))?;
+        draft.set(LOCAL, "m_bWearingSuit", Value::Int(1))?;
         draft.set(BASE, "m_iMaxHealth", Value::Int(FULL_HEALTH.into()))?;
         Ok(draft)
     }

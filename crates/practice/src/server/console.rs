@@ -68,6 +68,9 @@ impl Server {
                 );
                 self.change_level(rest)?;
             }
+            "practice_create" => return self.create_by_hand(rest).map(Some),
+            "practice_set" => self.set_by_hand(rest)?,
+            "practice_remove" => self.remove_by_hand(rest)?,
             _ => {
                 let is_known = self.level.weapon_command(slot, name, rest)?
                     || self.level.sandbox_command(slot, name, rest)?;

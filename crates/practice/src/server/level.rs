@@ -188,6 +188,7 @@ impl Level {
         self.disarm(slot);
         if let Some(player) = self.players[slot].take() {
             self.departed.push((slot, player.public));
+            (self.tables.variables).retain(|(entity, _), _| usize::from(*entity) != slot + 1);
             self.tables.set_player(slot, None);
         }
     }

@@ -1,7 +1,7 @@
 //! What a real server's scripts would do, for whoever holds this one: net messages, networked
 //! variables, kicks and any other message.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use protocol::EntityIndex;
 use protocol::bits::{BitReader, BitWriter};
 use protocol::entity::Variable;
@@ -46,14 +46,14 @@ impl Server {
         Ok(())
     }
 
-    /// An NW variable of the world or a prop. Players who join later are told too.
+    /// An NW variable of any entity. Players who join later are told too.
     pub fn set_variable(
         &mut self,
         index: EntityIndex,
         name: &str,
         value: Option<Variable>,
     ) -> Result<()> {
-        let serial = self.networked_thing(index)?.serial;
+        let serial = self.level.copies_of(index.into())?[0].serial;
         let variable = UserMessage::Variable {
             entity: DIALECT.handle(index, serial),
             name: name.into(),
@@ -78,17 +78,13 @@ impl Server {
         let is_long = matches!(&value, Some(Variable::Text(text)) if text.len() > NW2_TEXT_BYTES);
         ensure!(!is_long, "the networked variable {name} is too long");
         let key = self.level.tables.variable_key(name)?;
-        let variables = self.networked_thing(index)?.variables_mut();
-        match value {
-            Some(value) => variables.insert(key, value),
-            None => variables.remove(&key),
-        };
+        for entity in self.level.copies_of(index.into())? {
+            match &value {
+                Some(value) => entity.variables_mut().insert(key, value.clone()),
+                None => entity.variables_mut().remove(&key),
+            };
+        }
         Ok(())
-    }
-
-    fn networked_thing(&mut self, index: EntityIndex) -> Result<&mut protocol::entity::Entity> {
-        let thing = self.level.thing_mut(index.into());
-        thing.with_context(|| format!("entity {index} is neither the world nor a prop"))
     }
 
     /// Drops the players of this name.
