@@ -77,6 +77,6 @@ set_up() {
   # Each workspace builds Jolt and SDL for itself, which takes minutes without a compiler cache.
   if command -v ccache >/dev/null; then
     export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
-    export CCACHE_DIR=${CCACHE_DIR:-$CARGO_TARGET_DIR/ccache}
+    export CCACHE_DIR=${CCACHE_DIR:-$CARGO_TARGET_DIR/ccache} CCACHE_BASEDIR=$CARGO_TARGET_DIR CCACHE_NOHASHDIR=1
   fi
 }
