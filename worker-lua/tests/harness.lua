@@ -58,6 +58,29 @@ function test.during(event, func)
 	test.wait(function() return has_run end)
 end
 
+-- Moves the cursor: to a place, to the middle of a panel, or as `vgui_point` does.
+function test.point(x, y)
+	if isstring(x) then return engine.on_point(x) end
+	if ispanel(x) then x, y = x:LocalToScreen(x:GetWide() / 2, x:GetTall() / 2) end
+	engine.warp_cursor(x, y)
+	engine.settle_input()
+end
+
+-- These reach panels, and no bind. Without `is_down`, the key is tapped.
+function test.key(code, is_down)
+	if is_down == nil then test.key(code, true) end
+	engine.on_key(code, is_down == true)
+	test.frames(1)
+end
+
+function test.type(text) coroutine.yield(engine.on_text(text)) end
+
+function test.click(target, button)
+	test.point(target)
+	test.frames(1)
+	test.key(button or MOUSE_LEFT)
+end
+
 function engine.start_test(owner, name, source)
 	local chunk = engine.compile(source, "@" .. name)
 	if isstring(chunk) then return tell("failed", chunk) end

@@ -219,6 +219,10 @@ impl Controls {
         command
     }
 
+    pub fn asks_for_scores(&self) -> bool {
+        self.effects().any(|effect| effect.1 == Buttons::SCORE)
+    }
+
     fn effects(&self) -> impl Iterator<Item = Effect> + use<> {
         let keys = self.held_keys.iter();
         effects_of(keys.fold(self.commanded | self.tapped, |down, key| down | key.1))

@@ -62,6 +62,11 @@ impl Game {
         true
     }
 
+    /// Whether `+showscores` is held.
+    pub fn asks_for_scores(&self) -> bool {
+        self.controls.asks_for_scores()
+    }
+
     /// Takes what the panels want now.
     pub fn follow_panels(&mut self, wishes: Wishes, is_world_clicking: bool) {
         (self.desktop.wishes, self.desktop.is_world_clicking) = (wishes, is_world_clicking);

@@ -67,12 +67,16 @@ function PANEL:GetText()
 end
 PANEL.GetValue = PANEL.GetText
 
--- A font that does not exist leaves the one before, and is reported.
+-- One that does not exist is reported.
+function panels.is_font(name)
+	local exists, complaint = pcall(label_size, "", name)
+	if not exists then engine.call_library(nil, "ErrorNoHalt", "a panel keeps its font: " .. complaint .. "\n") end
+	return exists
+end
+
 function PANEL:SetFontInternal(name)
 	local state = state_of(self)
-	if name == state.font then return end
-	local exists, complaint = pcall(label_size, "", name)
-	if not exists then return engine.call_library(nil, "ErrorNoHalt", "SetFontInternal: " .. complaint .. "\n") end
+	if name == state.font or not panels.is_font(name) then return end
 	state.font = name
 	invalidate(self)
 end

@@ -28,7 +28,7 @@ end
 
 -- Leaves the names in `engine.unimplemented`.
 function engine.declare_missing()
-	local names = {}
+	local names = { unpack(engine.out_of_scope) }
 	engine.each_listed(engine["api.txt"], function(prefix, word)
 		if prefix:sub(-1) == "#" or word:sub(-1) == "!" then return end
 		local holder, name = holder_of(prefix), word:match("[%w_]+")

@@ -125,7 +125,10 @@ engine.on("think", function()
 	panels.end_input_frame()
 end)
 
-function engine.paint_hud_panels() paint_layer(1) end
+function engine.paint_hud_panels()
+	paint_layer(1)
+	engine.draw_captions()
+end
 
 local function paint_layers(...)
 	for index = 1, select("#", ...) do paint_layer((select(index, ...))) end

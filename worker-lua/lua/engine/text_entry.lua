@@ -30,7 +30,7 @@ local function paint_text(panel, state, r, g, b, a, hr, hg, hb, ha, cr, cg, cb, 
 	local shows_caret = has_focus and is_editable(panel, state) and (now() - state.touched) % 1 < 0.5
 	state.painted = panels.frame_number
 	box("box_paint", panel, not state.holds_fades and now(), shows_caret, r, g, b, a, hr, hg, hb, has_focus and ha or 0,
-		cr or r, cg or g, cb or b, ca or a)
+		cr or r, cg or g, cb or b, ca or a, state.link_font)
 end
 
 function PANEL:DrawTextEntryText(text, highlight, caret)
@@ -207,6 +207,8 @@ function PANEL:InsertClickableTextStart(value) box("box_set_link", self, value) 
 function PANEL:InsertClickableTextEnd() box("box_set_link", self) end
 function PANEL:InsertFade(sustain, length) box("box_set_fade", self, now(), sustain, length) end
 function PANEL:SetTextSelectionColors(_, color) state_of(self).highlight = { unpack_color(color, 2) } end
+
+function PANEL:SetUnderlineFont(name) state_of(self).link_font = panels.is_font(name) and name or nil end
 
 function PANEL:ResetAllFades(holds, only_ended, sustain)
 	state_of(self).holds_fades = holds

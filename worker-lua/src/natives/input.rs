@@ -23,6 +23,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.key_name", |call| key(call).map_or(Ok(()), |key| call.push_text(key.name()))),
     ("engine.key_code", |call| call.push_number(Key::from_name(&call.text(1)?).map_or(-1, |it| i32::from(it.code())))),
     ("engine.key_bind", |call| key(call).map(|key| call.game.bind_of(key)).map_or(Ok(()), |it| call.push_text(it))),
+    ("engine.asks_for_scores", |call| call.push_bool(call.game.asks_for_scores())),
     ("engine.panel_wish", wish),
     ("engine.panel_wants_cursor", |call| call.push_bool(call.tree().wants_cursor())),
     ("engine.panel_hit", |call| call.push_panel(call.tree().hit(call.pair(1)))),

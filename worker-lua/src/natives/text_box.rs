@@ -150,7 +150,7 @@ fn measures(text: &mut TextBox, call: &mut Call<'_>) -> Outcome {
     push_counts(call, &[text.line_count(), row, whole, column, line])
 }
 
-/// `(…, now or nil, shows_caret, the colours of the text, the highlight and the caret)`.
+/// `(…, now or nil, shows_caret, the colours of the text, the highlight and the caret, the links' font)`.
 fn paint(text: &mut TextBox, call: &mut Call<'_>) -> Outcome {
     let caret: Color = call.color(13)?;
     let palette = Palette {
@@ -158,6 +158,7 @@ fn paint(text: &mut TextBox, call: &mut Call<'_>) -> Outcome {
         highlight: call.color(9)?,
         caret: call.is_true(4).then_some(caret),
         now: call.is_true(3).then(|| call.number(3)).transpose()?,
+        link: call.is_true(17).then(|| call.font(17)).transpose()?,
     };
     let mut draws = Vec::new();
     text.paint(&call.host.pen.canvas(), call.font(2)?, palette, &mut draws);

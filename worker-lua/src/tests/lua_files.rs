@@ -2,6 +2,7 @@
 //!
 //! Leading lines such as `-- with: game` choose the setting: `game` or `both` for the game's own Lua,
 //! `practice` for its map, `server` to join it, and `addon FOLDER` or `public CHECKOUT` for more.
+//! `echo NAME…` has the server pool those net messages, and send them back.
 
 use std::path::PathBuf;
 
@@ -36,6 +37,7 @@ fn settings(path: &Path, source: &str) -> Vec<Setting> {
             ["both"] => games = vec![false, true],
             ["practice"] => setting.has_map = true,
             ["server"] => (setting.has_map, setting.has_server) = (true, true),
+            ["echo", ref names @ ..] => setting.echoed.extend(names.iter().map(|&it| it.into())),
             ["addon", name] => setting.addons.push(path.with_file_name(name)),
             ["public", name] => match corpus::public(name) {
                 Some(checkout) => setting.addons.push(checkout),

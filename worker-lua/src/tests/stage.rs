@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
-use practice::Server;
+use practice::{Hosting, Server};
 use shm_protocol::feed::ToNet;
 use shm_protocol::setup::PracticeScene;
 use worker_net::{Client, Feed};
@@ -20,6 +20,8 @@ pub(super) struct Setting {
     pub addons: Vec<PathBuf>,
     pub has_map: bool,
     pub has_server: bool,
+    /// Net messages that the server pools, and sends back.
+    pub echoed: Vec<String>,
 }
 
 impl Setting {
@@ -76,8 +78,13 @@ impl Stage {
                 props: 12,
                 constraints: 1,
             };
+            let hosting = Hosting {
+                echoed_net_messages: setting.echoed.clone(),
+                ..Hosting::default()
+            };
+            let server = Server::new(Vfs::open(&mounts), &scene, 7).unwrap();
             Line {
-                server: Server::new(Vfs::open(&mounts), &scene, 7).unwrap(),
+                server: server.hosting(hosting).unwrap(),
                 client: Client::new(ConVars::default(), 1, Duration::ZERO).unwrap(),
                 feed: Feed::default(),
             }

@@ -91,6 +91,8 @@ pub(crate) const PRELUDE: &[(&str, Source)] = built_in![
     "engine/gui.lua",
     "engine/html.lua",
     "engine/model_image.lua",
+    "engine/scoreboard.lua",
+    "engine/captions.lua",
     "base/extensions.lua",
     "base/color.lua",
     "base/hook.lua",

@@ -241,6 +241,12 @@ impl Level {
         Ok(true)
     }
 
+    /// Its entity's index.
+    pub fn tool_gun(&self, slot: usize) -> Option<usize> {
+        let mut weapons = self.armoury.by_slot.get(&slot)?.weapons.iter();
+        Some(weapons.find(|it| it.spec.class == TOOLGUN)?.index)
+    }
+
     pub fn select_weapon(&mut self, slot: usize, class: &str) -> Result<()> {
         let place = self
             .arsenal(slot)?

@@ -13,9 +13,9 @@ pub const STAND_INS: vfs::Generator = vfs::Generator { list, has, make };
 const SKIN: &str = "gwenskin/gmoddefault";
 /// Any name in these folders gives an icon of this size.
 #[rustfmt::skip]
-const ICON_FOLDERS: [(&str, u32); 7] = [
+const ICON_FOLDERS: [(&str, u32); 8] = [
     ("icon16", 16), ("icon32", 32), ("icon64", 64), ("games/16", 16), ("gui/silkicons", 16),
-    ("gui/postprocess", 128), ("gui/effects", 64),
+    ("gui/postprocess", 128), ("gui/effects", 64), ("flags16", 16),
 ];
 
 fn list() -> Vec<String> {

@@ -39,6 +39,7 @@ const ICONS: &[(&str, &str, u32)] = &[
     ("vgui/avatar_default", "user", 64), ("gui/noicon", "question", 64), ("vgui/face/clear", "cancel", 64),
     ("vgui/face/grin", "smile", 64), ("vgui/face/smile", "smile", 64), ("vgui/face/sad", "sad", 64),
     ("vgui/face/open_eyes", "eye", 64), ("vgui/face/close_eyes", "eye_off", 64), ("vgui/face/angry_eyebrows", "angry", 64),
+    ("maps/thumb/noicon", "map", 128), ("gmod/recording", "camera", 128),
     ("vgui/face/normal_eyebrows", "normal", 64), ("vgui/face/sorry_eyebrows", "sorry", 64),
 ];
 

@@ -109,6 +109,7 @@ fn no_order_of_edits_goes_wrong() {
                 highlight: [9; 4],
                 caret: None,
                 now: None,
+                link: None,
             };
             entry.paint(&Canvas::default(), face, palette, &mut Vec::new());
             let lines = font.wrap(entry.text(), 10 * font.advance('a')).count();

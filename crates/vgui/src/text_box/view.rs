@@ -22,6 +22,8 @@ pub struct Palette {
     pub caret: Option<Color>,
     /// The time by which text fades, or `None` to hold the fading off.
     pub now: Option<f64>,
+    /// For links, in place of the text's own face underlined. It must have the same measures.
+    pub link: Option<Typeface>,
 }
 
 #[derive(Debug, Default)]
@@ -255,6 +257,12 @@ impl TextBox {
     pub fn paint(&self, canvas: &Canvas, face: Typeface, palette: Palette, out: &mut Vec<Draw>) {
         let (height, selection, plain) =
             (face.font.height() as f32, self.selection(), Span::default());
+        let underlined = Typeface {
+            underline: true,
+            ..face
+        };
+        let link_face = palette.link.filter(|it| it.font == face.font);
+        let link_face = link_face.unwrap_or(underlined);
         let shown = (self.view.top_line..self.line_count()).take(self.rows_shown() + 1);
         for (number, line) in shown.map(|number| (number, self.line(number))) {
             let mut at = self.corner(number).as_vec2();
@@ -282,10 +290,7 @@ impl TextBox {
                     self.width(start..end),
                     span.color(palette.text, palette.now),
                 );
-                let face = Typeface {
-                    underline: face.underline || span.link.is_some(),
-                    ..face
-                };
+                let face = span.link.as_ref().map_or(face, |_| link_face);
                 if color[3] > 0 {
                     out.extend(canvas.text(
                         face,
@@ -299,13 +304,7 @@ impl TextBox {
         }
         let mut caret = self.caret_corner().as_vec2();
         if !self.composing.is_empty() {
-            let (width, face) = (
-                face.font.width(&self.composing),
-                Typeface {
-                    underline: true,
-                    ..face
-                },
-            );
+            let (width, face) = (face.font.width(&self.composing), underlined);
             out.extend(canvas.rect(caret, Vec2::new(width as f32, height), [255, 250, 210, 255]));
             out.extend(canvas.text(face, caret, [0, 0, 0, 255], (&self.composing, width)));
             caret.x += width as f32;

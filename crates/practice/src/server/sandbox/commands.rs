@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use glam::Vec3;
 use physics::{Model, Pose};
 use protocol::bits::BitWriter;
-use protocol::entity::Value;
+use protocol::entity::{Value, Variable};
 use protocol::message::{GmodMessage, ServerMessage};
 
 use super::undo::Made;
@@ -177,7 +177,13 @@ impl Server {
                 gmod(GmodMessage::RUN_LUA, data.reader())
             }
             Letter::Command(line) => ServerMessage::Command { line },
-            Letter::Progress(_progress) => return Ok(()),
+            Letter::Progress(progress) => {
+                let gun = self.level.tool_gun(slot).context("the tool gun is gone")?;
+                for (name, value) in ["Stage", "Op"].into_iter().zip(progress) {
+                    self.set_variable(gun as u16, name, Some(Variable::Int(value.into())))?;
+                }
+                return Ok(());
+            }
         };
         let mut clients = self.clients.values_mut();
         if let Some(client) = clients.find(|it| it.slot == slot && it.snapshots.is_some()) {
