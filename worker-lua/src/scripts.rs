@@ -179,7 +179,7 @@ impl LuaScripts {
                 self.run_trial(game)
             }
             (_, None) => Ok(()),
-            (Cue::Movement(_), Some(_)) => Ok(()),
+            (Cue::Movement(cue), Some(vm)) => crate::natives::movement::cue(vm, cue, game),
             (Cue::Animation(_), Some(_)) => Ok(()),
             (Cue::Entities(notices), Some(vm)) => {
                 vm.host().entities.notices = notices.iter().cloned().collect();

@@ -1,6 +1,7 @@
 //! Scripts, good and bad, run in an offline game.
 
 mod cases;
+mod controls;
 mod drawing;
 mod guards;
 mod lua_files;

@@ -51,6 +51,8 @@ pub struct Trace<'world> {
     pub surface: Option<&'world Surface>,
     /// The index of the entity that was hit; 0 for the world and for nothing.
     pub entity: u16,
+    /// That of an entity which it started in, or 0.
+    pub started_in: u16,
 }
 
 impl<'world> Trace<'world> {
@@ -67,6 +69,7 @@ impl<'world> Trace<'world> {
             contents: Contents::empty(),
             surface: None,
             entity: 0,
+            started_in: 0,
         }
     }
 
@@ -81,7 +84,7 @@ impl<'world> Trace<'world> {
     ) -> f32 {
         match contact {
             Contact::Leaves(at) => {
-                self.start_solid = true;
+                (self.start_solid, self.started_in) = (true, self.started_in.max(entity));
                 self.fraction_left_solid = self.fraction_left_solid.max(at);
             }
             Contact::Trapped => {

@@ -7,6 +7,8 @@ use glam::{Vec2, Vec3};
 use shm_protocol::control::{Report, Verdict};
 use tier::keys::Key;
 
+use crate::entities::Entity;
+use crate::level::Level;
 use crate::moving::MovementCue;
 use crate::{Game, Scripts};
 
@@ -39,6 +41,32 @@ impl Game {
         self.controls.world_click = direction.and_then(Vec3::try_normalize);
     }
 
+    pub fn world_click(&self) -> Option<Vec3> {
+        self.predicted()
+            .map_or(self.controls.world_click, |it| it.command.world_click)
+    }
+
+    /// Where a player shoots.
+    pub fn aim_of(&self, player: &Entity) -> Vec3 {
+        let is_own = Some(player.handle) == self.local_player();
+        let angles = if is_own {
+            self.own_eye_angles()
+        } else {
+            player.eye_angles()
+        };
+        (self.world_click().filter(|_| is_own))
+            .unwrap_or_else(|| collision::rotation(angles) * Vec3::X)
+    }
+
+    /// Those of user commands, which in a seat are relative to it.
+    pub fn control_angles(&self) -> Vec3 {
+        self.controls.angles()
+    }
+
+    pub fn look(&mut self, angles: Vec3) {
+        self.controls.look(angles);
+    }
+
     pub fn set_typing(&mut self, is_typing: bool) {
         self.controls.is_typing = is_typing;
     }
@@ -51,10 +79,16 @@ impl Game {
                 Gesture::ReleaseAll => self.controls.release_keys(),
             }
         }
-        let counts = std::mem::take(&mut self.controls.unused_mouse);
+        let mut counts = std::mem::take(&mut self.controls.unused_mouse);
         if counts != Vec2::ZERO {
-            self.take_mouse(counts * self.convars.number("sensitivity"), scripts);
+            // A narrower view turns more slowly.
+            let usual = self.convars.number("fov_desired");
+            let own = self.entities().and_then(|it| it.own());
+            self.exchange.sensitivity = own.map_or(1.0, |it| (self.fov_of(it) / usual).min(1.0));
+            self.ask(MovementCue::Sensitivity(usual), scripts);
+            counts *= self.exchange.sensitivity * self.convars.number("sensitivity");
         }
+        self.take_mouse(counts, scripts);
     }
 
     fn take_key(&mut self, key: Key, down: bool, scripts: &mut impl Scripts) {
@@ -76,16 +110,19 @@ impl Game {
 
     fn take_mouse(&mut self, counts: Vec2, scripts: &mut impl Scripts) {
         let angles = self.controls.angles();
-        self.exchange.command.angles = angles;
-        self.exchange.sensitivity = 1.0;
+        let whole = counts.as_i16vec2().into();
+        (self.exchange.command.angles, self.exchange.command.mouse) = (angles, whole);
         let is_handled = self.ask(MovementCue::Look(counts.into()), scripts);
-        let counts = counts * self.exchange.sensitivity;
         if is_handled {
             self.controls.look(self.exchange.command.angles);
-        } else if !self.controls.is_view_locked {
+        } else if !self.level.as_ref().is_some_and(Level::is_frozen)
+            && !self.controls.is_view_locked
+        {
             let [pitch, yaw] = ["m_pitch", "m_yaw"].map(|name| self.convars.number(name));
             (self.controls).look(angles + Vec3::new(counts.y * pitch, -counts.x * yaw, 0.0));
         }
-        self.controls.count_mouse(counts);
+        let told = self.exchange.command.mouse;
+        let told = (told != whole).then(|| Vec2::from(told.map(f32::from)));
+        self.controls.count_mouse(told.unwrap_or(counts));
     }
 }

@@ -7,7 +7,7 @@ use tier::convars::parse_number;
 
 use crate::controls::signed_angles;
 use crate::entities::sane;
-use crate::{Cue, Game, Scripts};
+use crate::{Cue, Game, MovementCue, Scripts};
 
 const WAITING_LIMIT: usize = 1024;
 
@@ -30,6 +30,7 @@ impl Game {
             return;
         }
         match (name.as_str(), numbers.as_deref()) {
+            ("noclip", _) if self.is_noclip_refused(scripts) => {}
             ("noclip", _) => self.move_player(name, |player, _| {
                 player.move_type = match player.move_type {
                     MoveType::Noclip => MoveType::Walk,
@@ -53,10 +54,18 @@ impl Game {
             ("mute", _) => self.mute(&arguments.join(" ")),
             ("play", _) => self.play_sound(arguments.join(" ")),
             ("stopsound", _) => self.stop_all_sounds(),
+            ("thirdperson" | "firstperson", _) => self.choose_person(name == "thirdperson"),
             ("lua_run_cl", _) => scripts.run(Cue::Run(&arguments.join(" ")), self),
             _ if self.controls.command(&name) => {}
             _ => scripts.run(Cue::Command(&words), self),
         }
+    }
+
+    /// Scripts hear of it either way, but online the server decides.
+    fn is_noclip_refused(&mut self, scripts: &mut impl Scripts) -> bool {
+        let is_wanted = (self.own_state()).is_some_and(|it| it.move_type != MoveType::Noclip);
+        self.ask(MovementCue::Noclip(is_wanted), scripts)
+            && self.level.as_ref().is_some_and(|it| !it.online)
     }
 
     /// Online, asks the server for `command`. Offline, does `change`, which gets the spawn point.

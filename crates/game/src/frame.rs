@@ -1,11 +1,8 @@
 //! One frame: what moves, then the view of the world, then the HUD.
 
-use std::time::Duration;
-
 use draw_list::Budget;
 use glam::Vec2;
 use shm_protocol::scene::{Camera, Draw, Font, Pass};
-use shm_protocol::sound::ToAudio;
 
 use crate::commands::spaced;
 use crate::{Cue, Game, Scripts};
@@ -54,7 +51,10 @@ impl Game {
         self.spread_news();
         self.show_entities();
         self.simulate_physics();
+        self.place_own_player();
+        self.move_solids();
         self.tell_news(scripts);
+        self.hear_others(scripts);
 
         self.run_scripts(scripts);
         self.spread_news();
@@ -62,7 +62,7 @@ impl Game {
 
     /// The camera, and what depends on it.
     fn arrange(&mut self, scripts: &mut impl Scripts) {
-        self.move_view();
+        self.place_camera(scripts);
 
         self.animate(scripts);
 
@@ -154,24 +154,6 @@ impl Game {
             let delay = f64::from(self.convars.number("cl_interp"));
             level.entities.advance(level.timeline.time() - delay);
         }
-    }
-
-    fn move_view(&mut self) {
-        let Some(level) = &mut self.level else {
-            return;
-        };
-        let to_go = (level.next_tick).map_or(Duration::ZERO, |next| next.saturating_sub(self.now));
-        let part = 1.0 - to_go.div_duration_f32(level.tick_interval()).min(1.0);
-        let origin = level.prediction.eyes(part, &level.settings);
-        let origin = self.move_camera().unwrap_or(origin);
-        let angles = self.controls.angles();
-        let fov = self.convars.number("fov_desired");
-        self.camera = Some(Camera {
-            origin,
-            angles,
-            fov,
-        });
-        self.outbox.audio.push(ToAudio::Listener { origin, angles });
     }
 
     fn run_scripts(&mut self, scripts: &mut impl Scripts) {

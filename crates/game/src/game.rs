@@ -116,18 +116,22 @@ impl Game {
     pub fn set_map(&mut self, map: Map) {
         if let Some(level) = self.level.as_mut().filter(|level| !level.online) {
             level.populate(&map, self.convars.text("name"));
+            level.give_speeds();
             self.controls.look(map.spawn.angles);
         }
         self.map = Some(map);
         // The map may bring models of its own.
         self.models.clear();
         self.retry_models();
+        self.update_all_solids();
     }
 
     /// Has a server's map loaded again, if files that its static props lacked have come.
     pub fn drop_outdated_map(&mut self, vfs: &vfs::Vfs) {
         if self.level.as_ref().is_some_and(|level| level.online) {
             (self.map).take_if(|map| map.lacking.iter().any(|path| vfs.exists(path)));
+            (self.map.iter_mut()).for_each(|map| map.catalog.forget_failures());
+            self.update_all_solids();
         }
     }
 

@@ -1,5 +1,6 @@
 //! What the simulation keeps of a map.
 
+use collision::catalog::Catalog;
 use collision::movement::{Settings, nearest_free_spot};
 use collision::{Bounds, SpawnPoint, World, mask};
 use formats::bsp::Bsp;
@@ -29,6 +30,7 @@ pub struct Map {
     pub(crate) world: Option<World>,
     /// The static props' files that were not there.
     pub(crate) lacking: Vec<String>,
+    pub(crate) catalog: Catalog,
     pub(crate) spawn: SpawnPoint,
     /// The entities to show offline, with their models.
     pub(crate) scenery: Vec<(String, Values)>,
@@ -42,11 +44,12 @@ impl Map {
     pub fn load(vfs: &Vfs, name: &str) -> Result<Self, MapError> {
         let bsp = vfs.open_map(name)?;
         let mut lacking = Vec::new();
-        let world = World::from_map(&bsp, |path| {
+        let mut world = World::from_map(&bsp, |path| {
             let file = vfs.file(path);
             lacking.extend(file.is_none().then(|| path.to_owned()));
             file?.read().ok()
         })?;
+        let catalog = Catalog::new(&bsp, &mut world, |path| vfs.read(path).ok())?;
         let spawns = collision::spawn_points(&bsp, &world);
         let spawn = spawns.first().copied().unwrap_or_default();
         Ok(Self {
@@ -55,6 +58,7 @@ impl Map {
             effects: placed::read(bsp.entities(), &world),
             world: Some(world),
             soundscapes: crate::sounds::Zone::read_all(&bsp),
+            catalog,
             lacking,
             scenery: offline::scenery(bsp.entities()),
             surroundings: Some(crate::scene::Surroundings::new(bsp)),

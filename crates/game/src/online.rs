@@ -2,15 +2,13 @@
 
 use std::time::Duration;
 
-use collision::movement::{MoveType, PlayerState};
 use glam::Vec3;
 use shm_protocol::control::clip;
 use shm_protocol::feed::{self, Event, FromNet, Snapshot, StringEntry};
 
 use crate::controls::signed_angles;
-use crate::entities::{Props, Span};
+use crate::entities::Span;
 use crate::level::Level;
-use crate::prediction::Truth;
 use crate::scene::NAME_LIMIT;
 use crate::{Game, Scripts};
 
@@ -89,31 +87,8 @@ impl Game {
 
         let before = level.entities.own().map(|own| own.props.teleports);
         self.change_entities(&snapshot.changes, span, scripts);
+        self.spread_news();
         self.take_own_state(snapshot.last_command, before);
-    }
-
-    /// `teleports` are the player's counters before the snapshot.
-    fn take_own_state(
-        &mut self,
-        last_command: Option<u32>,
-        teleports: Option<[u8; 2]>,
-    ) -> Option<()> {
-        let predicts = self.predicts_movement();
-        let level = self.level.as_mut().filter(|_| self.replay.is_none())?;
-        let own = &level.entities.own()?.props;
-        if teleports.is_none() && level.next_tick.is_none() {
-            // After a restart of the realm, the server still knows where the player looked.
-            self.controls.look(signed_angles(own.player.eye_angles));
-        }
-        let is_teleport = teleports != Some(own.teleports);
-        let truth = Truth {
-            player: player_state(own),
-            tick: level.snapshot_tick,
-            is_surprise: is_teleport || !predicts,
-            is_teleport,
-        };
-        level.prediction.correct(truth, last_command);
-        Some(())
     }
 
     fn apply_event(&mut self, event: Event) {
@@ -171,22 +146,4 @@ impl Game {
 fn file_names(entries: &[StringEntry]) -> impl Iterator<Item = (u16, String)> {
     let names = entries.iter().map(|it| (it.index, it.text.clone()));
     names.filter(|(_, name)| name.len() <= NAME_LIMIT)
-}
-
-fn player_state(props: &Props) -> PlayerState {
-    let player = &props.player;
-    PlayerState {
-        origin: props.origin,
-        velocity: props.velocity,
-        move_type: if player.dead {
-            MoveType::Frozen
-        } else {
-            MoveType::from_network(player.move_type)
-        },
-        on_ground: player.flags & PlayerState::FLAG_ON_GROUND != 0,
-        ducked: player.ducked,
-        ducking: player.ducking,
-        duck_time: player.duck_time,
-        ..PlayerState::default()
-    }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::VecDeque;
 
-use collision::movement::{Footsteps, PlayerState, Settings};
+use collision::movement::{PlayerState, Settings};
 use glam::Vec3;
 use protocol::user_command::random_seed;
 use shm_protocol::feed::{ToNet, UserCommand};
 use shm_protocol::observation::Correction;
 
-use crate::{Game, Scripts};
+use crate::entities::Pose;
+use crate::{EntityHandle, Game, Scripts};
 
 /// Commands that may await the server. With more, the player stands still until it answers.
 const PENDING_LIMIT: usize = 128;
@@ -25,6 +26,7 @@ pub struct Predicted {
     pub command: UserCommand,
     /// Those of the command before it.
     pub old_buttons: u32,
+    pub old_keys: [u8; 5],
     /// False when it is run again after a snapshot.
     pub is_first_time: bool,
     /// The player's own clock on the server, which counts their commands.
@@ -71,7 +73,10 @@ pub(crate) struct Prediction {
     pub numbering: u32,
     /// What is left of the last corrections, added to the view.
     offset: Vec3,
-    pub footsteps: Footsteps,
+    /// What the player stands on, where it was when they were predicted on it.
+    pub carrier: Option<(EntityHandle, Pose)>,
+    /// Whether that has moved under them.
+    is_carried: bool,
     pub errors: u64,
     /// The latest comparisons with the server, for the scenario runner.
     pub corrections: VecDeque<Correction>,
@@ -119,10 +124,26 @@ impl Prediction {
         self.offset *= (-seconds / SMOOTHING_SECONDS).exp();
     }
 
-    /// Where the eyes are when `part` of the time to the next tick has passed.
-    pub fn eyes(&self, part: f32, settings: &Settings) -> Vec3 {
-        let [from, to] = [self.previous, self.player].map(|state| state.eye_position(settings));
-        from.lerp(to, part) + self.offset
+    /// Moves the player with what they stand on, which is no error to be smoothed.
+    pub fn carry(&mut self, by: Pose) {
+        self.player.origin = by.point(self.player.origin);
+        self.previous.origin = by.point(self.previous.origin);
+        self.is_carried = true;
+    }
+
+    pub fn is_carried(&self) -> bool {
+        self.is_carried
+    }
+
+    /// Where the feet and the eyes are when `part` of the time to the next tick has passed.
+    pub fn shown(&self, part: f32, settings: &Settings) -> [Vec3; 2] {
+        let [from, to] =
+            [self.previous, self.player].map(|it| [it.origin, it.eye_position(settings)]);
+        [0, 1].map(|it| from[it].lerp(to[it], part) + self.offset)
+    }
+
+    pub fn shown_punch(&self, part: f32) -> Vec3 {
+        self.previous.punch.lerp(self.player.punch, part)
     }
 }
 
@@ -136,6 +157,19 @@ impl Game {
     /// The command that is being run, or else the last one.
     pub fn latest_command(&self) -> Option<&Predicted> {
         Some(&self.level.as_ref()?.prediction.latest)
+    }
+
+    /// The number by which the server will know a command.
+    pub fn wire_number(&self, command: &UserCommand) -> u32 {
+        let numbering = self.level.as_ref().map_or(0, |it| it.prediction.numbering);
+        command.number.wrapping_add(numbering)
+    }
+
+    /// [`Self::time`] as it is outside prediction.
+    pub fn unpredicted_time(&self) -> f64 {
+        self.level
+            .as_ref()
+            .map_or(0.0, |level| level.timeline.time())
     }
 
     /// The player as predicted.
@@ -164,9 +198,9 @@ impl Game {
         command: UserCommand,
         scripts: &mut impl Scripts,
     ) -> Option<()> {
+        let seed = random_seed(self.wire_number(&command));
         let level = self.level.as_mut()?;
         let (is_online, prediction) = (level.online, &mut level.prediction);
-        let seed = random_seed(command.number.wrapping_add(prediction.numbering));
         prediction.previous = prediction.player;
         if is_online {
             self.outbox.net.push(ToNet::Move(command.clone()));
@@ -177,6 +211,7 @@ impl Game {
             prediction.pending.pop_front();
         } else {
             self.run_command(command.clone(), seed, true, scripts);
+            self.board();
         }
         let prediction = self.prediction().filter(|_| is_online)?;
         prediction.pending.push_back(Step {
@@ -197,6 +232,7 @@ impl Game {
         prediction.latest.command = acknowledged
             .map(|it| it.command.clone())
             .unwrap_or_default();
+        self.entities_mut()?.rewind();
         self.restore_predicted(scripts);
         for place in 0..self.prediction()?.pending.len() {
             let step = self.prediction()?.pending.get(place)?;
@@ -213,7 +249,7 @@ impl Game {
             prediction.previous.origin += jump;
             prediction.offset -= jump;
         }
-        Some(())
+        self.board()
     }
 
     fn run_command(
@@ -229,15 +265,32 @@ impl Game {
         prediction.latest = Predicted {
             command,
             old_buttons: prediction.latest.command.buttons,
+            old_keys: prediction.latest.command.keys,
             is_first_time,
             tick,
             time: f64::from(tick) * f64::from(interval),
             seed,
         };
         (prediction.is_running, prediction.next_tick) = (true, tick.wrapping_add(1));
+        level.entities.begin_prediction();
         self.move_own_player(scripts);
         self.finish_command(scripts);
+        self.entities_mut()?.end_prediction();
         self.prediction()?.is_running = false;
+        Some(())
+    }
+
+    /// Notes what the player stands on. The view glides over the change in how late it is shown.
+    fn board(&mut self) -> Option<()> {
+        let level = self.level.as_mut()?;
+        let carrier = level.carrier();
+        let [old, new] = [level.prediction.carrier, carrier].map(|it| it.map(|it| it.0));
+        if old != new {
+            let change = level.carrier_lag(old) - level.carrier_lag(new);
+            level.prediction.offset += change;
+            level.prediction.is_carried = false;
+        }
+        level.prediction.carrier = carrier;
         Some(())
     }
 

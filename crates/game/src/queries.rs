@@ -28,8 +28,7 @@ pub struct EntityState {
 impl Game {
     /// The level's time in seconds: the server's, if there is one.
     pub fn time(&self) -> f64 {
-        let shown = || (self.level.as_ref()).map_or(0.0, |level| level.timeline.time());
-        self.predicted().map_or_else(shown, |command| command.time)
+        (self.predicted()).map_or_else(|| self.unpredicted_time(), |command| command.time)
     }
 
     /// The time last given to [`Self::advance`].
@@ -37,9 +36,10 @@ impl Game {
         self.now
     }
 
-    /// The time between the last two frames.
+    /// The time between the last two frames; while a command runs, a tick.
     pub fn frame_time(&self) -> Duration {
-        self.frame_time
+        let level = self.level.as_ref().filter(|it| it.prediction.is_running);
+        level.map_or(self.frame_time, |it| it.tick_interval())
     }
 
     /// Width and height in pixels.
@@ -119,17 +119,12 @@ impl Game {
             is_player: entity.kind == Kind::Player,
         };
         if Some(handle) == self.local_player() {
-            let player = &level.prediction.player;
-            (state.origin, state.velocity) = (player.origin, player.velocity);
-            state.eyes = player.eye_position(&level.settings);
-            state.eye_angles = self.controls.angles();
+            [state.origin, state.eyes] = self.own_place()?;
+            state.velocity = level.prediction.player.velocity;
+            state.eye_angles = self.own_eye_angles();
             state.angles = Vec3::Y * state.eye_angles.y;
         } else if state.is_player {
-            let stance = PlayerState {
-                ducked: props.player.ducked,
-                ..PlayerState::at(pose.origin)
-            };
-            state.eyes = stance.eye_position(&level.settings);
+            state.eyes = self.eyes_of(entity);
         } else {
             state.eye_angles = state.angles;
         }

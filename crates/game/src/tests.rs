@@ -1,5 +1,7 @@
 //! The whole simulation, against a scripted server.
 
+mod riding;
+
 use std::collections::VecDeque;
 use std::time::Duration;
 
@@ -278,8 +280,8 @@ fn replayed_steps_are_not_heard_again() {
     session.run(200);
     let audio = session.game.outbox.audio.iter();
     let steps = audio.filter(|sound| matches!(sound, ToAudio::Play(_)));
-    let strides = (session.position().x / 81.0).ceil();
-    assert_eq!(steps.count(), strides as usize);
+    // One on setting off, and then one every 400 ms.
+    assert_eq!(steps.count(), 8);
 }
 
 #[test]

@@ -6,11 +6,16 @@ use std::time::Duration;
 const LOST: f64 = 0.25;
 /// The part of its error that the estimate sheds with each snapshot.
 const CORRECTION: f64 = 0.05;
+/// The time follows the estimate over about so many seconds. In steps, all that moves would judder.
+const EASING: f64 = 0.25;
 
 #[derive(Debug, Default)]
 pub(crate) struct Timeline {
     /// The server's time less the client's.
     offset: Option<f64>,
+    /// The same as the time goes by it.
+    eased: f64,
+    last_advance: Duration,
     time: f64,
 }
 
@@ -22,14 +27,16 @@ impl Timeline {
             Some(offset) if (seen - *offset).abs() <= LOST => {
                 *offset += (seen - *offset) * CORRECTION;
             }
-            _ => (self.offset, self.time) = (Some(seen), server_time),
+            _ => (self.offset, self.eased, self.time) = (Some(seen), seen, server_time),
         }
     }
 
     /// Corrections never turn the time back.
     pub fn advance(&mut self, now: Duration) {
-        let time = now.as_secs_f64() + self.offset.unwrap_or(0.0);
-        self.time = self.time.max(time);
+        let passed = now.saturating_sub(std::mem::replace(&mut self.last_advance, now));
+        let part = (passed.as_secs_f64() / EASING).min(1.0);
+        self.eased += (self.offset.unwrap_or(0.0) - self.eased) * part;
+        self.time = self.time.max(now.as_secs_f64() + self.eased);
     }
 
     /// In seconds.

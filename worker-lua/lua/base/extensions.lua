@@ -109,3 +109,15 @@ end
 
 Format = string.format
 vector_origin, vector_up, angle_zero = Vector(), Vector(0, 0, 1), Angle()
+
+local PLAYER, EYE_TRACE_LENGTH = FindMetaTable("Player"), 32768
+
+function util.QuickTrace(start, way, filter) return util.TraceLine({ start = start, endpos = start + way, filter = filter }) end
+
+function util.GetPlayerTrace(player, direction)
+	local start = player:EyePos()
+	return { start = start, endpos = start + (direction or player:GetAimVector()) * EYE_TRACE_LENGTH, filter = player }
+end
+
+function PLAYER:GetEyeTrace() return util.TraceLine(util.GetPlayerTrace(self)) end
+function PLAYER:GetEyeTraceNoCursor() return util.TraceLine(util.GetPlayerTrace(self, self:EyeAngles():Forward())) end

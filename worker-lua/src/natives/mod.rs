@@ -25,6 +25,7 @@ mod material;
 mod mesh;
 mod models;
 mod mounts;
+pub(crate) mod movement;
 pub(crate) mod net;
 mod panel;
 mod physics;
@@ -36,6 +37,7 @@ pub(crate) mod sql;
 mod surface;
 mod text_box;
 mod texture;
+mod trace;
 mod tree;
 mod view;
 
@@ -67,6 +69,7 @@ pub(crate) const ALL: &[Library] = &[
     mesh::NATIVES,
     models::NATIVES,
     mounts::NATIVES,
+    movement::NATIVES,
     net::NATIVES,
     panel::NATIVES,
     physics::NATIVES,
@@ -78,6 +81,7 @@ pub(crate) const ALL: &[Library] = &[
     surface::NATIVES,
     text_box::NATIVES,
     texture::NATIVES,
+    trace::NATIVES,
     tree::NATIVES,
     view::NATIVES,
 ];

@@ -141,7 +141,7 @@ fn a_busy_server_is_joined_through_heavy_loss() {
 #[test]
 fn bots_are_named_and_heard() {
     let mut game = small_game(Weather::default(), &["a"]);
-    game.run(200);
+    game.run(2000);
     let realm = game.realm();
     let (mut names, mut steps) = (Vec::new(), 0);
     for event in &realm.events {

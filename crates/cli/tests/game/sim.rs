@@ -185,6 +185,34 @@ fn every_scenario_in_the_folder_passes_and_repeats_itself() {
 }
 
 #[test]
+fn prediction_holds_on_a_real_map_at_150_ms_and_5_percent_loss() {
+    let Some(map) = corpus::path("bsp/packed/maps/gg_purplemania.bsp") else {
+        return;
+    };
+    let mut timeline = vec![
+        json!({"op": "delay", "ms": 75}),
+        json!({"op": "loss", "percent": 5}),
+        json!({"tick": 0, "op": "key_down", "key": "w"}),
+    ];
+    for (leg, key) in (0..12).zip(["shift", "space", "a", "ctrl"].into_iter().cycle()) {
+        timeline.extend([
+            json!({"tick": leg * 40, "op": "aim", "pitch": 0, "yaw": leg * 77 % 360 - 180}),
+            json!({"tick": leg * 40 + 5, "op": "key_down", "key": key}),
+            json!({"tick": leg * 40 + 35, "op": "key_up", "key": key}),
+        ]);
+    }
+    let scenario = json!({
+        "version": 1, "seed": 3, "map": map, "participants": ["alice"], "ticks": 500, "size": [160, 90],
+        "drift": {"position": 0.04, "velocity": 0.1}, "convars": {"fps_max": "10"}, "timeline": timeline,
+    });
+    let home = Home::warm();
+    home.write("lag.json", &scenario.to_string());
+    let run = Run::of(&home, "--no-write --scenario lag.json").passed();
+    let drift = &run.report["invariants"][8];
+    assert!(number(&drift["checks"]) > 300.0, "{drift:#}");
+}
+
+#[test]
 fn workers_also_recover_in_real_time() {
     let arguments =
         format!("--free --determinism --no-write --scenario {SCENARIOS}/dying-workers.json");

@@ -17,7 +17,7 @@ mod walk;
 use glam::Vec3;
 
 pub use command::{Buttons, Command};
-pub use footsteps::{Footstep, Footsteps};
+pub use footsteps::{Footing, Footstep, Footsteps};
 pub use settings::Settings;
 pub use state::{MoveType, PlayerState, WaterLevel};
 pub use stuck::{nearest_free_spot, nearest_free_spot_in};

@@ -193,7 +193,7 @@ fn a_player_in_the_floor_is_lifted_out() {
 }
 
 #[test]
-fn footsteps_follow_the_distance_walked() {
+fn footsteps_come_every_400_ms_at_a_walk_and_every_300_at_a_run() {
     let gaits = [(Buttons::empty(), 15), (Buttons::SPEED, 20)];
     for (buttons, expected) in gaits {
         let mut walker = Scene::new().enter();

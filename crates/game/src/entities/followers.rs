@@ -86,5 +86,6 @@ impl Game {
         self.follow_animations(news);
         self.forget_variables(news);
         self.follow_physics(news);
+        self.follow_solids(news);
     }
 }

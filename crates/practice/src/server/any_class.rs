@@ -33,6 +33,8 @@ const CLASSES: &[&str] = &[
     "CWeaponPhysGun",
     "CWeaponPistol",
     "CWeaponSWEP",
+    "CPropJeep",
+    "CPropVehiclePrisonerPod",
 ];
 
 pub(super) struct Blueprint {

@@ -1,7 +1,7 @@
 //! Bots, which stroll about by giving the same commands as a person would.
 
 use collision::movement::{Buttons, Command, PlayerState};
-use collision::{World, mask};
+use collision::{Bounds, Space, mask};
 use fastrand::Rng;
 use glam::Vec3;
 
@@ -9,6 +9,7 @@ use glam::Vec3;
 const LEASH: f32 = 900.0;
 const LOOK_AHEAD: f32 = 56.0;
 const KNEE_HEIGHT: f32 = 24.0;
+const SHOULDERS: Bounds = Bounds::new(Vec3::new(-12.0, -12.0, 0.0), Vec3::new(12.0, 12.0, 0.0));
 const SAFE_DROP: f32 = 96.0;
 const DEGREES_PER_TICK: f32 = 5.0;
 const TICKS_BETWEEN_LOOKS: u32 = 6;
@@ -48,13 +49,13 @@ impl Bot {
         }
     }
 
-    pub fn think(&mut self, state: &PlayerState, world: &World) -> Command {
+    pub fn think(&mut self, state: &PlayerState, space: Space) -> Command {
         if self.ticks_left == 0 {
             self.choose_a_plan(state);
         }
         self.ticks_left -= 1;
         if self.ticks_left.is_multiple_of(TICKS_BETWEEN_LOOKS)
-            && !is_clear(state, self.wanted_yaw, world)
+            && !is_clear(state, self.wanted_yaw, space)
         {
             self.wanted_yaw += 60.0 + self.random.f32() * 180.0;
         }
@@ -95,17 +96,17 @@ impl Bot {
 }
 
 /// Whether there is neither a wall nor a pit, nor water, a few steps that way.
-fn is_clear(state: &PlayerState, yaw: f32, world: &World) -> bool {
+fn is_clear(state: &PlayerState, yaw: f32, space: Space) -> bool {
     let knee = state.origin + Vec3::Z * KNEE_HEIGHT;
     let ahead = knee + glam::Vec2::from_angle(yaw.to_radians()).extend(0.0) * LOOK_AHEAD;
-    let wall = world.trace_ray(knee, ahead, mask::PLAYER_SOLID);
+    let wall = space.trace_hull(knee, ahead, SHOULDERS, mask::PLAYER_SOLID);
     if wall.hit() {
         return wall.is_floor();
     }
-    let ground = world.trace_ray(
+    let ground = space.world.trace_ray(
         ahead,
         ahead - Vec3::Z * (KNEE_HEIGHT + SAFE_DROP),
         mask::PLAYER_SOLID,
     );
-    ground.hit() && !world.point_contents(ground.end).intersects(mask::WATER)
+    ground.hit() && !space.point_contents(ground.end).intersects(mask::WATER)
 }

@@ -48,7 +48,9 @@ impl Server {
         match name {
             "noclip" => player.toggle_noclip(),
             "kill" => player.kill(),
+            "setpos" if player.seating.is_some() => bail!("Leave the vehicle first"),
             "setpos" => player.teleport(parse_position(rest).context("Usage: setpos X Y Z")?),
+            "spectate" => self.level.spectate(slot, rest)?,
             "getpos" => {
                 let [x, y, z] = player.state.origin.to_array();
                 return Ok(Some(format!("setpos {x:.2} {y:.2} {z:.2}")));

@@ -1,5 +1,6 @@
 //! The level in play: a map and everything in it, tick by tick.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
@@ -20,10 +21,12 @@ use vfs::Vfs;
 use super::bots::Bot;
 use super::cast::Cast;
 use super::classes::{Blueprints, wire_color};
+use super::obstacles::Obstacles;
 use super::player::Player;
 use super::props::{self, Floor, Mover};
 use super::sandbox::Sandbox;
 use super::tables::Tables;
+use super::vehicles::Vehicle;
 use super::weapons::Armoury;
 use super::{DIALECT, HUMAN_SLOTS, TICK_SECONDS, scenery};
 
@@ -49,6 +52,9 @@ pub(super) struct Level {
     departed: Vec<(usize, Entity)>,
     pub last_serial: u16,
     pub world: World,
+    pub obstacles: Obstacles,
+    /// By index.
+    pub vehicles: BTreeMap<usize, Vehicle>,
     pub sandbox: Sandbox,
     pub armoury: Armoury,
     spawns: Vec<SpawnPoint>,
@@ -74,7 +80,7 @@ impl Level {
     ) -> Result<Self> {
         let context = || format!("loading the map {}", scene.map);
         let map = vfs.open_map(&scene.map).with_context(context)?;
-        let world = World::from_map(&map, |path| vfs.read(path).ok()).with_context(context)?;
+        let mut world = World::from_map(&map, |path| vfs.read(path).ok()).with_context(context)?;
         let slots = HUMAN_SLOTS + scene.bots as usize;
         let mut tables = Tables::new(blueprints)?;
         let map_model = tables.model(&format!("maps/{}.bsp", scene.map))?;
@@ -104,6 +110,8 @@ impl Level {
             departed: Vec::new(),
             last_serial: 0,
             spawns: collision::spawn_points(&map, &world),
+            obstacles: Obstacles::new(&map, &mut world, vfs, blueprints).with_context(context)?,
+            vehicles: BTreeMap::new(),
             world,
             sandbox: Sandbox::new(vfs, blueprints, slots),
             armoury: Armoury::new(vfs, blueprints),
@@ -116,6 +124,7 @@ impl Level {
             random: Rng::with_seed(seed),
         };
         level.populate(scene, blueprints)?;
+        level.update_obstacles();
         Ok(level)
     }
 
@@ -184,6 +193,7 @@ impl Level {
     }
 
     pub fn remove_player(&mut self, slot: usize) {
+        self.leave_vehicle(slot);
         self.forget_builder(slot);
         self.disarm(slot);
         if let Some(player) = self.players[slot].take() {
@@ -204,6 +214,9 @@ impl Level {
     pub fn run_user_command(&mut self, slot: usize, command: &UserCommand) {
         if let Some(command) = self.player_mut(slot).map(|player| player.take(command)) {
             self.move_player(slot, &command);
+            self.shove(slot, &command);
+            self.use_vehicle(slot);
+            self.steer_spectator(slot);
         }
         self.use_weapon(slot, command);
     }
@@ -212,7 +225,7 @@ impl Level {
         let Some(player) = &mut self.players[slot] else {
             return;
         };
-        if let Some(step) = player.run(&self.world, command)
+        if let Some(step) = player.run(self.obstacles.space(&self.world, slot), command)
             && self.sounds.len() < MAX_SOUNDS
         {
             self.sounds.push(Sound {
@@ -226,6 +239,14 @@ impl Level {
             });
         }
         if player.is_due_to_respawn() || player.state.origin.z < ABYSS {
+            self.respawn(slot);
+        }
+        self.update_player_obstacle(slot);
+    }
+
+    pub fn respawn(&mut self, slot: usize) {
+        self.leave_vehicle(slot);
+        if let Some(player) = &mut self.players[slot] {
             player.respawn(self.spawns[slot % self.spawns.len()]);
         }
     }
@@ -233,15 +254,35 @@ impl Level {
     pub fn simulate(&mut self, tick: Tick, blueprints: &Blueprints) {
         self.departed.clear();
         match self.pause.checked_sub(1) {
-            Some(left) => self.pause = left,
+            Some(left) => {
+                self.pause = left;
+                self.update_obstacles();
+                self.carry_drivers();
+            }
             None => self.move_bots_and_props(tick),
         }
         self.tend_corpses();
         self.tend_weapons(tick);
-        for (slot, player) in self.players.iter_mut().enumerate() {
-            if let Some(player) = player {
+        for slot in 0..self.players.len() {
+            let ground = self
+                .player(slot)
+                .map(|it| it.state)
+                .filter(|it| it.on_ground);
+            let ground = self.handle_of(ground.map_or(usize::MAX, |it| it.ground.into()));
+            if let Some(player) = &mut self.players[slot] {
                 player.network(tick, slot + 1, &blueprints.player);
+                if let Err(error) = player.network_movement(ground, blueprints) {
+                    tracing::warn!("{error:#}");
+                }
             }
+        }
+    }
+
+    /// Like [`Self::handle`], for players too.
+    pub fn handle_of(&self, index: usize) -> Value<'static> {
+        match self.players.get(index.wrapping_sub(1)) {
+            Some(Some(it)) => Value::Int(DIALECT.handle(index as u16, it.public.serial).into()),
+            _ => self.handle(index),
         }
     }
 
@@ -250,14 +291,18 @@ impl Level {
         for number in 0..self.bots.len() {
             let bot = &mut self.bots[number];
             if let Some(player) = &self.players[bot.slot] {
-                let (slot, command) = (bot.slot, bot.think(&player.state, &self.world));
+                let space = self.obstacles.space(&self.world, bot.slot);
+                let (slot, command) = (bot.slot, bot.think(&player.state, space));
                 self.move_player(slot, &command);
             }
         }
         for number in 0..self.movers.len() {
             self.movers[number].play(self);
         }
+        self.drive_vehicles();
         self.simulate_things(tick);
+        self.update_obstacles();
+        self.carry_drivers();
     }
 
     /// Bots and props stand still until [`Self::release`].

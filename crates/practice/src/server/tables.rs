@@ -123,6 +123,10 @@ impl Tables {
         precache(&mut self.all[MODELS], path)
     }
 
+    pub fn model_name(&self, index: u32) -> Option<&str> {
+        str::from_utf8(&self.all[MODELS].entries().get(index as usize)?.text).ok()
+    }
+
     pub fn sound(&mut self, path: &str) -> Result<u16> {
         precache(&mut self.all[SOUNDS], path)
     }

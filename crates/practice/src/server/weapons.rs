@@ -302,7 +302,7 @@ impl Level {
 
     /// One command of a person's, after it has moved them.
     pub fn use_weapon(&mut self, slot: usize, command: &UserCommand) -> Option<()> {
-        let is_able = self.player(slot)?.is_alive();
+        let is_able = self.player(slot)?.can_act();
         let mut weapons = self.armoury.by_slot.get(&slot)?.weapons.iter();
         if let Some(place) = weapons.position(|it| is_able && it.index == command.weapon.into()) {
             self.switch(slot, place);

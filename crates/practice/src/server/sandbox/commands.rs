@@ -59,6 +59,17 @@ impl Level {
                     found.context("Usage: practice_spawn [crate|barrel|ball|ragdoll]")?;
                 self.spawn_for(slot, model, None)?;
             }
+            "gm_spawnvehicle" => {
+                let name = first.context("Usage: gm_spawnvehicle seat|buggy")?;
+                let (index, model) = self.spawn_vehicle(slot, name)?;
+                let names = ["vehicles", "Vehicle"];
+                (self.sandbox).remember(
+                    slot,
+                    Made::Thing(index),
+                    names,
+                    &format!("Vehicle ({model})"),
+                );
+            }
             "gm_spawnsent" | "gmod_spawnnpc" => {
                 bail!("The practice server runs no Lua, so it has no scripted entities or NPCs")
             }
