@@ -245,6 +245,12 @@ fn hear_server(vm: &Vm, event: &Event, game: &mut Game) -> Result<()> {
             vm.host().net.incoming = None;
             outcome
         }
+        Event::UserMessage { name, data } if name == "LuaUserMessage" => {
+            vm.host().net.incoming = Some(Incoming::new(data));
+            let outcome = vm.fire(game, "on_user_message", ());
+            vm.host().net.incoming = None;
+            outcome
+        }
         Event::Game { name, fields } => {
             let (mut texts, mut numbers) = (BTreeMap::new(), BTreeMap::new());
             for (key, value) in fields {

@@ -114,6 +114,11 @@ impl Realm {
         }
     }
 
+    fn set(&mut self, name: &str, value: &str) {
+        let (name, value, flags) = (name.into(), value.into(), Flags::empty());
+        self.game.convars.set(ConVar { name, value, flags });
+    }
+
     fn command(&mut self, words: &[&str]) {
         let words = words.iter().map(|&word| word.into()).collect();
         self.game.command(words, &mut self.scripts);

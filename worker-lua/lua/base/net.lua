@@ -58,6 +58,7 @@ local codecs = {
 	Player = { 9, "Entity" },
 	Vector = { 10, "Vector" },
 	Angle = { 11, "Angle" },
+	VMatrix = { 29, "Matrix" },
 	Color = { 255, "Color" },
 }
 local codecs_by_id = {}

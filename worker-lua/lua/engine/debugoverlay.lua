@@ -31,7 +31,6 @@ local function draw_all(list)
 end
 
 function engine.draw_debug_shapes() draw_all(shapes) end
-function engine.draw_debug_texts() draw_all(texts) end
 
 local function line(from, to, seconds, color, ignores_depth) add(shapes, seconds, draw_line, from, to, color or WHITE, not ignores_depth) end
 
@@ -83,5 +82,22 @@ function library.Axis(at, angles, size, seconds, ignores_depth)
 	for index, way in ipairs({ angles:Forward(), angles:Right(), angles:Up() }) do
 		local color = AXES[index] * 255
 		line(at, at + way * size, seconds, { r = color.x, g = color.y, b = color.z }, ignores_depth)
+	end
+end
+
+-- Lines at the right of the screen, which show for a while whatever `developer` is.
+local INFO_SECONDS, INFO_ROWS, infos = 4, 256, {}
+
+function DebugInfo(row, text)
+	row, text = engine.number(row, 1), engine.text(text, 2)
+	if row >= 0 and row < INFO_ROWS then infos[row - row % 1] = { text = text, ends = now() + INFO_SECONDS } end
+end
+
+function engine.draw_debug_texts()
+	draw_all(texts)
+	for row, info in next, infos do
+		surface.SetFont("BudgetLabel")
+		write(engine.screen_size() - surface.GetTextSize(info.text) - LINE_HEIGHT, (row + 1) * LINE_HEIGHT, info.text, WHITE)
+		if info.ends < now() then infos[row] = nil end
 	end
 end

@@ -40,7 +40,7 @@ function engine.call_library(library, name, ...) return invoke(current(library, 
 
 -- Through these, others' callbacks are reached. So their files are not blamed for what they call.
 function engine.note_dispatchers()
-	for library, name in next, { hook = "Call", net = "Incoming", concommand = "Run" } do
+	for library, name in next, { hook = "Call", net = "Incoming", concommand = "Run", usermessage = "IncomingMessage" } do
 		local func = current(library, name)
 		if func and owner_of(func) ~= current_owner() then engine.mark_dispatcher(owner_of(func)) end
 	end

@@ -19,4 +19,9 @@ function engine.phrase(name)
 end
 language.GetPhrase = engine.phrase
 
+function Localize(name, default)
+	local phrase = engine.phrase(name)
+	return phrase == name and default or phrase
+end
+
 function language.Add(name, phrase) added[key_of(text(name, 1))] = text(phrase, 2) end

@@ -3,11 +3,15 @@
 local engine = ...
 local missing = engine.missing
 
+-- By name: how such a function tells its caller that it failed, where returning nothing does not.
+engine.failures = {}
+
 local function stub(name)
-	local is_reported = false
-	return function()
+	local is_reported, fail = false, engine.failures[name]
+	return function(...)
 		if not is_reported then missing(name) end
 		is_reported = true
+		if fail then fail(...) end
 	end
 end
 

@@ -1,4 +1,4 @@
--- The parts of the net library that deal in vectors.
+-- The parts of the net library that deal in vectors and matrices.
 local engine = ...
 local expect, vector, angle = engine.expect, engine.new_vector, engine.new_angle
 
@@ -15,3 +15,17 @@ net.WriteNormal = writer(engine.write_direction, "Vector")
 function net.ReadVector() return (vector(engine.read_coords())) end
 function net.ReadAngle() return (angle(engine.read_coords())) end
 function net.ReadNormal() return (vector(engine.read_direction())) end
+
+local read_float, write_float = net.ReadFloat, net.WriteFloat
+
+-- Sixteen floats, row by row.
+function net.WriteMatrix(matrix)
+	expect(matrix, "VMatrix", 1)
+	for cell = 0, 15 do write_float(matrix["e" .. (cell - cell % 4) / 4 + 1 .. cell % 4 + 1]) end
+end
+
+function net.ReadMatrix()
+	local cells = {}
+	for cell = 1, 16 do cells[cell] = read_float() end
+	return (engine.new_matrix(unpack(cells)))
+end

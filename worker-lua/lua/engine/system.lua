@@ -1,10 +1,9 @@
--- What scripts may know of the machine, the game's set-up and Steam.
+-- What scripts may know of the machine and the game's set-up.
 local engine = ...
-local ipairs, game_time, real_time, tonumber, floor, time = ipairs, CurTime, RealTime, tonumber, math.floor, os.time
+local game_time, real_time, tonumber, floor, time = CurTime, RealTime, tonumber, math.floor, os.time
 
 local public, game, system = engine.library("engine"), engine.library("game"), engine.library("system")
-local motionsensor, permissions, steamworks = engine.library("motionsensor"), engine.library("permissions"),
-	engine.library("steamworks")
+local motionsensor, permissions = engine.library("motionsensor"), engine.library("permissions")
 
 local function always(value)
 	return function() return value end
@@ -27,8 +26,7 @@ function system.AppTime() return (floor(real_time())) end
 system.UpTime = system.AppTime
 function system.IsWindowed() return convar_number("mat_fullscreen", 0) == 0 end
 
-local addons = listing(engine.list_addons)
-public.GetGames, public.GetAddons = listing(engine.list_games), addons
+public.GetGames, public.GetAddons = listing(engine.list_games), listing(engine.list_addons)
 public.TickInterval, public.IsPlayingDemo, public.AbsoluteFrameTime = engine.tick_interval, engine.is_replay, FrameTime
 function public.TickCount() return (floor(game_time() / engine.tick_interval() + 0.5)) end
 -- This client records dumps, never demos or videos, and subscribes to no saves or dupes.
@@ -42,22 +40,9 @@ function game.GetSkillLevel() return (convar_number("skill", 1)) end
 
 -- There is no Kinect support, and no server is granted anything.
 motionsensor.IsAvailable, motionsensor.IsActive, permissions.IsGranted = always(false), always(false), always(false)
+motionsensor.Start = always(false)
 
-function steamworks.IsSubscribed(id)
-	for _, addon in ipairs(addons()) do
-		if addon.wsid == engine.text(id, 1) then return true end
-	end
-	return false
-end
-steamworks.ShouldMountAddon = steamworks.IsSubscribed
-
--- Only the names of the players on the server are known.
-local function name_of(id)
-	for _, other in ipairs(player.GetAll()) do
-		if other:SteamID64() == id then return (other:Nick()) end
-	end
-	return "[unknown]"
-end
-steamworks.GetPlayerName = name_of
-
-function steamworks.RequestPlayerInfo(id, callback) engine.invoke(callback, name_of(id)) end
+local frames = 0
+engine.on("frame", function() frames = frames + 1 end)
+function FrameNumber() return frames end
+VGUIFrameTime = SysTime

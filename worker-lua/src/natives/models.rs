@@ -21,6 +21,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.next_entity", next_entity),
     ("engine.drawn_names", drawn_names),
     ("engine.set_lod", set_lod),
+    ("engine.load_model", |call| call.push_bool(call.game.models.get(&call.text(1)?).is_some())),
     ("engine.model_materials", model_materials),
 ];
 

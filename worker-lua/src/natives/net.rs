@@ -44,6 +44,7 @@ pub(super) const NATIVES: Library = &[
     ("net.ReadDouble", |call| read_number(call, |from| f64::from_bits(from.u64()))),
     ("net.ReadString", read_string),
     ("net.ReadData", read_data),
+    ("engine.rewind_message", |call| { call.host.net.incoming.iter_mut().for_each(|it| it.left = usize::MAX); Ok(()) }),
     ("engine.read_coords", |call| { let axes = read(call, |from| from.coords()); push_vector(call, axes) }),
     ("engine.read_direction", |call| { let axes = read(call, |from| from.direction()); push_vector(call, axes) }),
 ];

@@ -220,6 +220,50 @@ fn net_messages_are_read_and_written_to_the_bit() {
 }
 
 #[test]
+fn user_messages_are_read_to_the_bit_and_can_be_read_again() {
+    let mut realm = Realm::serving(
+        r#"usermessage.Hook("old", function(it, extra)
+            print(extra, type(it), it:ReadChar(), it:ReadShort(), it:ReadLong(), it:ReadBool(), it:ReadFloat(), it:ReadString())
+            print(it:ReadEntity() == LocalPlayer(), it:ReadVector().x, it:ReadAngle().r, it:ReadVectorNormal().z, it:ReadLong())
+            it:Reset()
+            print(it:ReadChar())
+        end, "extra")"#,
+    );
+    let whole = "'old' 8:-2 16:-300 32:70000 1:1 32:0x40200000 'hi' 16:1 \
+         3:1 1:1 1:1 1:1 14:1 5:16  3:4 1:1 1:0 1:0 14:89  2:0 1:1";
+    for data in [whole, "'unknown'"].map(bits) {
+        let name = "LuaUserMessage".into();
+        realm.happen(Event::UserMessage { name, data });
+    }
+    realm.frames(1);
+    let expected = [
+        "extra\tbf_read\t-2\t-300\t70000\ttrue\t2.5\thi",
+        "true\t-2.5\t90\t-1\t0",
+        "-2",
+        "Nothing receives the user message unknown",
+    ];
+    assert_eq!(output(), expected);
+}
+
+#[test]
+fn a_matrix_travels_as_its_rows() {
+    let mut realm = Realm::serving(
+        r#"net.Receive("ping", function()
+            local it = net.ReadMatrix()
+            print(it:GetField(1, 2), it:GetField(2, 1))
+            net.Start("ping") net.WriteMatrix(it) net.SendToServer()
+        end)"#,
+    );
+    let cells = (0..16_u8).map(|cell| format!(" 32:{}", f32::from(cell).to_bits()));
+    let (data, reliable) = (bits(&format!("16:2{}", cells.collect::<String>())), true);
+    realm.happen(Event::Net(data.clone()));
+    realm.frames(1);
+    assert_eq!(output(), ["1\t4"]);
+    let sent = &realm.game.outbox.net;
+    assert!(sent.contains(&ToNet::Net { data, reliable }));
+}
+
+#[test]
 fn variables_and_game_events_reach_scripts() {
     let mut realm = Realm::serving(
         r#"gameevent.Listen("hurt")

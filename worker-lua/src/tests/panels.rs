@@ -81,9 +81,14 @@ fn callbacks_that_feed_on_each_other_come_to_an_end() {
         function Window:OnChildAdded(it) it:SetParent(other) end vgui.Create('Panel', Window)",
         "local function more() local it = vgui.Create('Panel') it.Paint = more it:SetPaintedManually(true) it:PaintManual() end Window.Paint = more",
     ] {
-        let mut realm = with_window(&format!("{script} hook.Add('Think', '', function() print('alive') end)"));
+        // The limits on nesting must end these, however slow the machine: the watchdog is not to.
+        let mut realm = with_window("hook.Add('Think', '', function() print('alive') end)");
+        realm.set("lua_watchdog_ms", "60000");
+        realm.set("lua_load_watchdog_ms", "60000");
+        realm.command(&["lua_run_cl", script]);
         realm.frames(2);
-        output();
+        let said = output();
+        assert!(!said.concat().contains("was stopped"), "{script}: {said:?}");
         realm.frames(1);
         assert_eq!(output(), ["alive"], "{script}");
     }

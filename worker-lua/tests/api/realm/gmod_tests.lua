@@ -5,14 +5,15 @@
 -- with: public gmod_tests
 local engine = ...
 local PASS_MARK = 0.95
--- What a case mentions if it needs a server.
-local SERVER_ONLY = { "ents.Create(", "MakeTestEntity", "MakeTestBot", "RecipientFilter", "BroadcastLua" }
+-- A case is left out if it, or its group's set-up, names something that only a server has: making
+-- entities or bots, recipient filters, or sending Lua.
+local SERVER_ONLY = {
+	"ents.Create(", "MakeTestEntity", "state.ent", "MakeTestBot", "addBot", "RecipientFilter", "BroadcastLua",
+}
 
-local function for_server(group)
-	for _, case in ipairs(group.cases) do case.needs_server = true end
-	return group
-end
-WithTestEntity, WithBotTestTools = for_server, for_server
+-- These add an entity or the making of bots to a group's state, and only a server defines them.
+local function unchanged(group) return group end
+WithTestEntity, WithBotTestTools = unchanged, unchanged
 
 local function needs_server(func)
 	local info = func and debug.getinfo(func, "S")
@@ -24,11 +25,13 @@ local function needs_server(func)
 	end
 end
 
+local left_out = 0
 hook.Add("GLuaTest_TestGroupLoaded", "client", function(group)
 	local is_servers = needs_server(group.beforeEach) or needs_server(group.beforeAll)
 	is_servers = is_servers or (group.groupName or ""):find("RecipientFilter")
 	for _, case in ipairs(group.cases) do
-		case.clientside = not (is_servers or case.needs_server or needs_server(case.func))
+		case.clientside = not (is_servers or needs_server(case.func))
+		left_out = left_out + (case.clientside and 0 or 1)
 	end
 end)
 
@@ -42,14 +45,15 @@ GLuaTest.runAllTests()
 test.wait(function() return results end)
 print, Msg, MsgC = unpack(kept)
 
-local passed, failed = 0, 0
+local passed, failed, skipped = 0, 0, 0
 for _, result in ipairs(results) do
 	if result.success then passed = passed + 1 end
+	if result.skipped then skipped = skipped + 1 end
 	if result.success == false then
 		failed = failed + 1
 		say(("%s: %s: %s\n"):format(result.testGroup.groupName, result.case.name, tostring(result.errInfo.reason)))
 	end
 end
-say(("%d of %d cases pass\n"):format(passed, passed + failed))
+say(("%d of %d cases pass; %d skip themselves, and %d need a server\n"):format(passed, passed + failed, skipped, left_out))
 test.forgive()
 assert(passed + failed > 600 and passed / (passed + failed) >= PASS_MARK)
