@@ -1,11 +1,19 @@
 //! Turns GLua into the Lua that LuaJIT reads, line for line.
 //!
-//! LuaJIT knows `!`, `!=`, `&&`, `||` and `continue` itself, which leaves C comments and one macro.
+//! LuaJIT knows `!`, `!=`, `&&`, `||` and `continue` itself, which leaves C comments, one macro,
+//! and that `continue` may not be a name.
 
 use memchr::memmem;
 
 const MACRO: &[u8] = b"DEFINE_BASECLASS";
 const EXPANSION: &[u8] = b"local BaseClass = baseclass.Get";
+/// It can only be a statement, whereas LuaJIT takes the bare word for a name too.
+const RESERVED: &[u8] = b"do continue end";
+
+fn name_length(text: &[u8]) -> usize {
+    let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_' || **byte > 127;
+    text.iter().take_while(is_name).count()
+}
 
 pub(crate) fn translate(source: &[u8]) -> Vec<u8> {
     let mut lua = Vec::with_capacity(source.len());
@@ -13,8 +21,10 @@ pub(crate) fn translate(source: &[u8]) -> Vec<u8> {
     let mut rest = source.as_slice();
     while !rest.is_empty() {
         let (length, is_c_comment) = next_piece(rest);
-        let (piece, after) = rest.split_at(length.min(rest.len()));
-        if is_c_comment {
+        let (piece, after) = rest.split_at(length.max(name_length(rest)).min(rest.len()));
+        if piece == b"continue" {
+            lua.extend_from_slice(RESERVED);
+        } else if is_c_comment {
             // Spaces keep the neighbours apart, and `\n\r` from counting as one line.
             let blank = |&byte| if is_line_end(byte) { byte } else { b' ' };
             lua.extend(piece.iter().map(blank));
@@ -29,11 +39,10 @@ pub(crate) fn translate(source: &[u8]) -> Vec<u8> {
 /// The strings, the signs and the names of a script, without its comments. A name comes with those
 /// that dots join to it.
 pub(crate) fn tokens(source: &[u8]) -> Vec<String> {
-    let is_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_' || **byte > 127;
     let (mut tokens, mut rest) = (Vec::<String>::new(), source);
     while !rest.is_empty() {
         let (piece, is_c_comment) = next_piece(rest);
-        let name = rest.iter().take_while(is_name).count();
+        let name = name_length(rest);
         let signs = 1 + usize::from(matches!(rest, [b'.', b'.', ..] | [b'=', b'=', ..]));
         let (token, after) = rest.split_at(piece.max(name).max(signs).min(rest.len()));
         let (token, is_comment) = (String::from_utf8_lossy(token), token.starts_with(b"--"));

@@ -52,6 +52,13 @@ pub(crate) struct Realm {
     finished: bool,
 }
 
+/// The last map's pakfile goes first, even if this map turns out to be absent.
+pub(crate) fn open_map(vfs: &Vfs, name: &str) -> Result<Map> {
+    vfs.close_map();
+    let _breadcrumb = runtime::map_in_hand(vfs, name)?;
+    Ok(Map::load(vfs, name)?)
+}
+
 impl Realm {
     pub fn new(worker: Worker) -> Self {
         let _busy = runtime::busy(Activity::Loading);
@@ -228,11 +235,7 @@ impl Realm {
         // Told first, the renderer loads its part meanwhile.
         self.commit();
         let _busy = runtime::busy(Activity::Loading);
-        let load = || {
-            let _breadcrumb = runtime::map_in_hand(&self.vfs, &name)?;
-            anyhow::Ok(Map::load(&self.vfs, &name)?)
-        };
-        match self.meter.uncounted(load) {
+        match self.meter.uncounted(|| open_map(&self.vfs, &name)) {
             Ok(map) => self.game.set_map(map),
             Err(error) if !matches!(self.worker.setup.session, Session::Offline { .. }) => {
                 tracing::error!("playing in an empty world, without the map {name}: {error}");

@@ -4,6 +4,7 @@ mod cases;
 mod controls;
 mod drawing;
 mod guards;
+mod levels;
 mod lua_files;
 mod online;
 mod panels;

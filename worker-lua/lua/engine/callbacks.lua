@@ -71,6 +71,17 @@ function engine.call_method(object, name, ...)
 	if is_found then return invoke(method, object, ...) end
 end
 
+-- Makes a function that counts a new thing against the running script. No script may have more than
+-- `most`, so that one that floods a table of the realm's leaves room for the others.
+function engine.ration(most, things)
+	local counts = {}
+	return function()
+		local owner = current_owner()
+		if counts[owner] == most then error("one script can make at most " .. most .. " " .. things, 3) end
+		counts[owner] = (counts[owner] or 0) + 1
+	end
+end
+
 function ProtectedCall(func, ...)
 	engine.expect(func, "function", 1)
 	return engine.run(owner_of(func), func, ...) or false

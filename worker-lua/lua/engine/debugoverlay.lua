@@ -1,7 +1,8 @@
 -- debugoverlay: shapes and text that stay for a while, when `developer` is on.
 local engine = ...
 local angle, vector, library = engine.new_angle, engine.new_vector, engine.library("debugoverlay")
-local draw_box, draw_line, draw_sphere, set_material = render.DrawBox, render.DrawLine, render.DrawWireframeSphere, render.SetMaterial
+local draw_box, draw_line, draw_sphere = render.DrawBox, render.DrawLine, render.DrawWireframeSphere
+local set_material = render.SetMaterial
 local ipairs, now, outline_box, pcall, surface, unpack = ipairs, CurTime, render.DrawWireframeBox, pcall, surface, unpack
 
 local LIMIT, WHITE, LEVEL, LINE_HEIGHT = 4096, { r = 255, g = 255, b = 255, a = 255 }, angle(0, 0, 0), 14
@@ -32,7 +33,9 @@ end
 
 function engine.draw_debug_shapes() draw_all(shapes) end
 
-local function line(from, to, seconds, color, ignores_depth) add(shapes, seconds, draw_line, from, to, color or WHITE, not ignores_depth) end
+local function line(from, to, seconds, color, ignores_depth)
+	add(shapes, seconds, draw_line, from, to, color or WHITE, not ignores_depth)
+end
 
 local function box(at, angles, least, most, color)
 	set_material(engine.material("color", ""))
@@ -58,11 +61,23 @@ local function write_on_screen(x, y, ...)
 end
 
 library.Line = line
-function library.BoxAngles(at, least, most, angles, seconds, color) add(shapes, seconds, box, at, angles, least, most, color or WHITE) end
+
+function library.BoxAngles(at, least, most, angles, seconds, color)
+	add(shapes, seconds, box, at, angles, least, most, color or WHITE)
+end
+
 function library.Box(at, least, most, seconds, color) add(shapes, seconds, box, at, LEVEL, least, most, color or WHITE) end
-function library.Sphere(at, radius, seconds, color, ignores_depth) add(shapes, seconds, draw_sphere, at, radius, 12, 8, color or WHITE, not ignores_depth) end
+
+function library.Sphere(at, radius, seconds, color, ignores_depth)
+	add(shapes, seconds, draw_sphere, at, radius, 12, 8, color or WHITE, not ignores_depth)
+end
+
 function library.Text(at, text, seconds) add(texts, seconds, write_at, at, 0, text, WHITE) end
-function library.EntityTextAtPosition(at, row, text, seconds, color) add(texts, seconds, write_at, at, row, text, color or WHITE) end
+
+function library.EntityTextAtPosition(at, row, text, seconds, color)
+	add(texts, seconds, write_at, at, row, text, color or WHITE)
+end
+
 function library.ScreenText(x, y, text, seconds, color) add(texts, seconds, write_on_screen, x, y, text, color or WHITE) end
 
 function library.Cross(at, size, ...)

@@ -2,7 +2,8 @@
 local engine = ...
 local expect, number, text, type, vector = engine.expect, engine.number, engine.text, engine.raw_type, engine.new_vector
 local band, floor = bit.band, math.floor
-local find, format, gmatch, gsub, lower, match, sub = string.find, string.format, string.gmatch, string.gsub, string.lower, string.match, string.sub
+local find, format, gmatch, gsub = string.find, string.format, string.gmatch, string.gsub
+local lower, match, sub = string.lower, string.match, string.sub
 local ipairs, next, select, tonumber, tostring, unpack = ipairs, next, select, tonumber, tostring, unpack
 local clock, textures = SysTime, engine.new_class("ITexture")
 local texture_color, texture_width, texture_height = textures.GetColor, textures.Width, textures.Height
@@ -72,9 +73,12 @@ local function create(key, name, shader, values)
 	return (add(key, name, engine.create_material(sub(key, 2), shader, unpack(list)), shader, unpack(list)))
 end
 
+local count_material = engine.ration(16384, "materials")
+
 function CreateMaterial(name, shader, values)
 	name, shader = lower(text(name, 1)), lower(text(shader, 2))
 	expect(values, "table", 3)
+	if not by_name["!" .. name] then count_material() end
 	return by_name["!" .. name] or create("!" .. name, name, shader, values)
 end
 
@@ -135,7 +139,9 @@ function meta:Recompute() state(self) end
 
 local function numbers(written)
 	local list = {}
-	for word in gmatch(written, "[-+.%d][-+.%deE]*") do list[#list + 1] = (tonumber(word) or 0) / (find(written, "{", 1, true) and 255 or 1) end
+	for word in gmatch(written, "[-+.%d][-+.%deE]*") do
+		list[#list + 1] = (tonumber(word) or 0) / (find(written, "{", 1, true) and 255 or 1)
+	end
 	return list
 end
 

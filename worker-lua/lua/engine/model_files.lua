@@ -3,7 +3,9 @@ local engine = ...
 local util, text, find, ipairs, lower = engine.library("util"), engine.text, string.find, ipairs, string.lower
 
 -- Files that hold only animations, and maps.
-local NO_MODELS = { "_gestures", "_animations", "_postures", "_gst", "_pst", "_shd", "_ss", "_anm", ".bsp", "cs_fix", "models/error.mdl" }
+local NO_MODELS = {
+	"_gestures", "_animations", "_postures", "_gst", "_pst", "_shd", "_ss", "_anm", ".bsp", "cs_fix", "models/error.mdl",
+}
 
 local function is_valid(name)
 	name = lower(text(name, 1))

@@ -250,7 +250,9 @@ end
 
 local function lay_out(panel)
 	local id, state = ids[panel], states[panel]
-	if nesting >= NESTING_LIMIT or not engine.panel_begin_layout(id) then return end
+	-- It waits for the next frame, or else this one's walk would take up the chain that was just cut.
+	if nesting >= NESTING_LIMIT then state.put_off_in = panels.frame_number end
+	if state.put_off_in == panels.frame_number or not engine.panel_begin_layout(id) then return end
 	tell_resized()
 	nested(state.PerformLayout, panel, size(id))
 	engine.panel_end_layout(id)

@@ -52,7 +52,11 @@ local function getter(native, new)
 end
 
 PHYS.IsValid = is_valid
-function PHYS:__tostring() return is_valid(self) and "PhysObject [" .. tostring(self:GetEntity()) .. "]" or "[NULL PhysObject]" end
+
+function PHYS:__tostring()
+	return is_valid(self) and "PhysObject [" .. tostring(self:GetEntity()) .. "]" or "[NULL PhysObject]"
+end
+
 function PHYS:GetEntity() return (engine.object_of(state_of(self)[1])) end
 function PHYS:GetIndex() return state_of(self)[3] end
 function PHYS:GetName() return self:GetEntity():GetModel() or "" end

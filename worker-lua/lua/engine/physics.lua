@@ -1,7 +1,8 @@
 -- What entities do with bodies: getting them, hearing of them, and being client props.
 local engine = ...
 local vector, unpack_vector = engine.new_vector, engine.unpack_vector
-local number, text, handle, object_of, body_of = engine.number, engine.text, engine.checked_handle, engine.object_of, engine.body_of
+local number, text, handle = engine.number, engine.text, engine.checked_handle
+local object_of, body_of = engine.object_of, engine.body_of
 local ffi, min, max, remove = engine.ffi, math.min, math.max, table.remove
 local error, ipairs, pairs, select, setmetatable = error, ipairs, pairs, select, setmetatable
 local frame_time, tick_interval = FrameTime, engine.library("engine").TickInterval

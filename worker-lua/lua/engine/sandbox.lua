@@ -41,10 +41,13 @@ if engine.stepped_time() then
 	function os.date(format, moment) return date(format, moment or start + floor(stepped_time())) end
 end
 
-local insert = table.insert
+local insert, tonumber = table.insert, tonumber
 
 function table.insert(list, first, ...)
 	if select("#", ...) > 0 then
+		-- LuaJIT would shift every place down to there, in a loop that nothing can stop.
+		local place = tonumber(first) or 0
+		if not (place > -2 ^ 16 and place < 2 ^ 31) then error("bad argument #2 to 'insert' (position out of bounds)", 2) end
 		insert(list, first, ...)
 		return first
 	end

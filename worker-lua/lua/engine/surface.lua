@@ -125,8 +125,12 @@ local OPTIONS = {
 	"outline",
 }
 
+local font_names, count_font = {}, engine.ration(8192, "fonts")
+
 local function create_font(name, data)
 	expect(data, "table", 2)
+	if not font_names[engine.text(name, 1)] then count_font() end
+	font_names[name] = true
 	local list = {}
 	for _, option in ipairs(OPTIONS) do
 		local value = data[option]

@@ -44,7 +44,7 @@ pub(crate) struct Fonts {
 impl Fonts {
     /// `option` gives a number by its name in `surface.CreateFont`; a flag is 0 or 1.
     fn add(&mut self, name: &[u8], family: &str, option: impl Fn(&str) -> Option<f32>) -> Outcome {
-        if self.named.len() >= NAME_LIMIT {
+        if self.named.len() >= NAME_LIMIT && !self.named.contains_key(&name.to_ascii_lowercase()) {
             return Err("there are too many fonts".into());
         }
         let number = |name| option(name).unwrap_or(0.0);
@@ -152,6 +152,15 @@ impl Call<'_> {
                 underline: named.underline,
                 strikeout: named.strikeout,
             })
+        });
+        // Once the renderer has no room for another, the one nearest in size serves.
+        named.face = named.face.or_else(|| {
+            let faces = fonts
+                .named
+                .iter()
+                .filter_map(|(name, it)| Some((name, it, it.face?)));
+            let apart = |it: &Named| (it.wanted.size - named.wanted.size).abs() as u32;
+            Some(faces.min_by_key(|(name, it, _)| (apart(it), *name))?.2)
         });
         let face = named.face;
         fonts.named.insert(key, named);

@@ -28,6 +28,12 @@ fn no_loop_hides_from_the_watchdog() {
         "debug.sethook(function() while true do end end, '', 100) for _ = 1, 1e9 do end",
         "debug.sethook(function() while true do end end, '', 1e4)",
         "while true do debug.sethook() end",
+        "coroutine.wrap(function() ::again:: goto again end)()",
+        "for _ in ('ab'):rep(2000):gmatch(('.-'):rep(14) .. 'c') do end",
+        "local function again() return tostring(setmetatable({}, { __tostring = again })) end again()",
+        "table.sort({ 1, 2 }, function() while true do end end)",
+        "sql.Query('WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT count(*) FROM n')",
+        "local twice = {} for _ = 1, 60 do twice = { twice, twice } end while true do pcall(util.TableToJSON, twice) end",
         "getmetatable(newproxy(true)).__gc = function() while true do end end collectgarbage()",
         "while true do pcall(string.gsub, ('a'):rep(99), ('a*'):rep(50) .. 'b', '') end",
     ] {

@@ -55,7 +55,7 @@ test.near(landing.Speed, math.sqrt(2 * 600 * 95), 15)
 test.near(landing.HitNormal.z, -1, 0.01)
 test.equal(landing.HitEntity:IsWorld(), true)
 
-function box:PhysicsSimulate() return Vector(), Vector(0, 0, 1200), SIM_GLOBAL_ACCELERATION end
+function box.PhysicsSimulate() return Vector(), Vector(0, 0, 1200), SIM_GLOBAL_ACCELERATION end
 box:StartMotionController()
 body:Wake()
 test.wait(function() return box:GetPos().z > 50 end)
