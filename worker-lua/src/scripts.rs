@@ -22,7 +22,6 @@ use crate::natives::{Host, file, sql};
 use crate::profile;
 use crate::vm::Vm;
 
-const HUD: (&str, &[u8]) = ("hud.lua", include_bytes!("../lua/hud.lua"));
 /// What errors call the source that a server sends to be run.
 const SENT_LUA: &str = "LuaCmd";
 
@@ -132,10 +131,9 @@ impl LuaScripts {
         let has_games_lua = vm.host().files.has_games_lua();
         if !has_games_lua {
             vm.run_prelude("base/", game)?;
+            runtime::count(Counter::LuaFilesLoaded);
         }
         vm.fire(game, "load_library", has_games_lua)?;
-        run_source(vm, HUD.0, HUD.1, None, game)?;
-        runtime::count(Counter::LuaFilesLoaded);
         vm.fire(game, "load_scripts", has_games_lua)?;
         vm.owners().is_booting.set(false);
         vm.owners().reset_profile();
@@ -193,6 +191,7 @@ impl LuaScripts {
                 vm.fire(game, "on_think", ())
             }
             (Cue::Draw(stage), Some(vm)) => vm.fire(game, "on_stage", stage as u8 + 1),
+            (Cue::Weapons(cue), Some(vm)) => crate::natives::weapon::cue(vm, cue, game),
             (Cue::Chat(line), Some(vm)) => vm.fire(game, "on_chat", line),
             (Cue::Server(event), Some(vm)) => hear_server(vm, event, game),
             (Cue::Input(input), Some(vm)) => crate::natives::input::cue(vm, input, game),

@@ -9,6 +9,7 @@ mod lua_files;
 mod online;
 mod panels;
 mod stage;
+mod weapons;
 
 use std::cell::RefCell;
 use std::path::Path;

@@ -39,7 +39,6 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("4", "slot4"),
     ("5", "slot5"),
     ("6", "slot6"),
-    ("g", "lastinv"),
     ("y", "messagemode"),
     ("u", "messagemode2"),
     ("leftarrow", "+left"),

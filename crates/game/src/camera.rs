@@ -79,12 +79,12 @@ impl Game {
     pub(crate) fn place_camera(&mut self, scripts: &mut impl Scripts) -> Option<()> {
         let own = self.local_player();
         let mut view = match self.move_camera() {
-            Some(origin) => Viewpoint {
+            Some(origin) => self.shake_view(Viewpoint {
                 origin,
                 angles: self.controls.angles(),
                 fov: self.convars.number("fov_desired"),
                 inside: own.filter(|_| self.replay_is_first_person()),
-            },
+            }),
             None => self.scripted_view(scripts)?,
         };
         (view.origin, view.angles) = (view.origin.map(sane), view.angles.map(sane));
@@ -116,7 +116,7 @@ impl Game {
     fn scripted_view(&mut self, scripts: &mut impl Scripts) -> Option<Viewpoint> {
         let view = self.own_view()?;
         let view = self.spectate(view).unwrap_or(view);
-        self.exchange.view = self.through_view_entity().unwrap_or(view);
+        self.exchange.view = self.shake_view(self.through_view_entity().unwrap_or(view));
         let is_scripted = self.ask(MovementCue::View, scripts);
         let view = self.exchange.view;
         // A gamemode's view sees to vehicles by itself.

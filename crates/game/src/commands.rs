@@ -26,6 +26,9 @@ impl Game {
         let numbers = arguments.iter().map(|word| parse_number(word));
         let numbers: Option<Vec<f32>> = numbers.map(|n| n.filter(|&n| sane(n) == n)).collect();
         let name = name.to_ascii_lowercase();
+        if self.weapon_command(&name, arguments, scripts) {
+            return;
+        }
         if self.camera_command(&name, arguments, numbers.as_deref()) {
             return;
         }

@@ -56,16 +56,18 @@ impl Game {
         self.tell_news(scripts);
         self.hear_others(scripts);
 
-        self.run_scripts(scripts);
+        scripts.run(Cue::Think, self);
         self.spread_news();
     }
 
     /// The camera, and what depends on it.
     fn arrange(&mut self, scripts: &mut impl Scripts) {
         self.place_camera(scripts);
+        self.arrange_weapons(scripts);
 
         self.animate(scripts);
 
+        self.show_weapon_effects(scripts);
         self.show_effects();
 
         self.present_entities();
@@ -154,14 +156,6 @@ impl Game {
             let delay = f64::from(self.convars.number("cl_interp"));
             level.entities.advance(level.timeline.time() - delay);
         }
-    }
-
-    fn run_scripts(&mut self, scripts: &mut impl Scripts) {
-        let chat = (self.level.as_mut()).map(|level| std::mem::take(&mut level.chat));
-        for line in chat.iter().flatten() {
-            scripts.run(Cue::Chat(line), self);
-        }
-        scripts.run(Cue::Think, self);
     }
 
     /// The overlay of `cl_showpos`.

@@ -38,6 +38,10 @@ pub struct Game {
     pub outbox: Outbox,
     pub web: crate::Web,
     pub(crate) voices: crate::sounds::Voices,
+    /// These three last as long as the scene.
+    pub weapons: crate::Weapons,
+    pub fleeting: crate::Fleeting,
+    pub display: crate::Display,
     /// It comes before its level does.
     pub server_lua: ServerLua,
     pub exchange: Exchange,
@@ -69,6 +73,9 @@ impl Game {
             outbox: Outbox::default(),
             web: Default::default(),
             voices: Default::default(),
+            weapons: Default::default(),
+            fleeting: Default::default(),
+            display: Default::default(),
             server_lua: ServerLua::default(),
             exchange: Exchange::default(),
             controls: Controls::default(),
@@ -166,6 +173,7 @@ impl Game {
 
     fn show_map(&mut self, name: String) {
         self.scene = Scene::new(Some(name.clone()));
+        (self.weapons, self.fleeting, self.display) = Default::default();
         self.configure_scene();
         self.outbox.audio.push(ToAudio::Reset { map: Some(name) });
     }

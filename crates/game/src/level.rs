@@ -25,8 +25,6 @@ pub(crate) struct Level {
     pub animations: crate::animation::Animations,
     pub networked: Networked,
     pub players: BTreeMap<u16, PlayerInfo>,
-    /// Lines that scripts have not seen yet.
-    pub chat: Vec<String>,
     pub sounds: Sounds,
     pub effects: Shown,
     pub physics: crate::Physics,
@@ -53,7 +51,6 @@ impl Level {
             animations: Default::default(),
             networked: Networked::default(),
             players: BTreeMap::new(),
-            chat: Vec::new(),
             sounds: Sounds::default(),
             effects: Shown::default(),
             physics: Default::default(),

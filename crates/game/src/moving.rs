@@ -98,6 +98,7 @@ impl Game {
         command.tick = (level.timeline.time() / f64::from(level.about.tick_interval)) as u32;
         level.effects.has_flashlight ^= !level.online && command.impulse == flashlight::IMPULSE;
         let (angles, buttons) = (command.angles, command.buttons);
+        self.answer_selection(&mut command);
         self.exchange.command = command;
         self.ask(MovementCue::Create, scripts);
         let mut command = self.exchange.command.clone();

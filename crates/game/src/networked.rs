@@ -217,6 +217,7 @@ impl Game {
             ));
         }
         for event in events {
+            self.watch_event(&event, scripts);
             scripts.run(Cue::Server(&event), self);
         }
     }

@@ -13,8 +13,6 @@ use crate::scene::NAME_LIMIT;
 use crate::{Game, Scripts};
 
 const PLAYER_LIMIT: u16 = 255;
-/// Lines that may wait for scripts.
-const CHAT_LIMIT: usize = 256;
 
 impl Game {
     /// Takes in a message that arrived at `now`. Nothing in it is trusted.
@@ -50,6 +48,7 @@ impl Game {
             }
             (FromNet::Numbering(offset), Some(level)) => level.prediction.numbering = offset,
             (FromNet::Snapshot(snapshot), _) => {
+                self.display.net_graph.note_snapshot(&snapshot, now);
                 self.apply_snapshot(&snapshot, self.clock(now), scripts)
             }
             (FromNet::Event { event, .. }, _) => self.apply_event(event),
@@ -88,6 +87,7 @@ impl Game {
         let before = level.entities.own().map(|own| own.props.teleports);
         self.change_entities(&snapshot.changes, span, scripts);
         self.spread_news();
+        self.take_inventory();
         self.take_own_state(snapshot.last_command, before);
     }
 
@@ -113,8 +113,7 @@ impl Game {
                 self.hear_voice(player, positional, data);
             }
             Event::UserMessage { ref name, .. } if name == "RequestState" => self.ask_for_voices(),
-            Event::Chat(line) if level.chat.len() < CHAT_LIMIT => level.chat.push(clip(line)),
-            Event::Chat(_) => {}
+            Event::Chat(line) => level.networked.hold_for_scripts(Event::Chat(clip(line))),
             Event::Player { index, info } => match info {
                 Some(mut info) if (1..=PLAYER_LIMIT).contains(&index) => {
                     info.name

@@ -298,5 +298,7 @@ impl Game {
     fn restore_predicted(&mut self, _scripts: &mut impl Scripts) {}
 
     /// The rest of a command, once the player has moved.
-    fn finish_command(&mut self, _scripts: &mut impl Scripts) {}
+    fn finish_command(&mut self, scripts: &mut impl Scripts) {
+        self.run_weapon(scripts);
+    }
 }

@@ -15,6 +15,7 @@ pub enum Cue<'a> {
     Tick,
     Movement(crate::MovementCue<'a>),
     Entities(&'a [(crate::EntityHandle, crate::entities::Notice)]),
+    Weapons(crate::WeaponCue<'a>),
     /// Once a frame, before anything is drawn.
     Think,
     Animation(crate::AnimationCue<'a>),

@@ -30,7 +30,12 @@ impl Scripts for Cues {
     fn run(&mut self, cue: Cue<'_>, _: &mut Game) {
         if !matches!(
             cue,
-            Cue::Tick | Cue::Entities(_) | Cue::Movement(_) | Cue::Think | Cue::Draw(_)
+            Cue::Tick
+                | Cue::Entities(_)
+                | Cue::Movement(_)
+                | Cue::Weapons(_)
+                | Cue::Think
+                | Cue::Draw(_)
         ) {
             self.0.push(format!("{cue:?}"));
         }

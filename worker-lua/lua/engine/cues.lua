@@ -2,11 +2,6 @@
 local engine = ...
 local call_library, fire, globals = engine.call_library, engine.fire, _G
 
-function engine.on_chat(line)
-	engine.show_chat(line)
-	fire("ChatText", 0, "Console", line, "none")
-end
-
 local pcall = pcall
 local function health_as_scripts_get_it() return (globals.LocalPlayer():Health()) end
 

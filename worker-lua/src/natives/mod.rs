@@ -7,6 +7,7 @@ mod audit;
 mod channel;
 mod console;
 mod convar;
+mod effects;
 mod encoding;
 pub(crate) mod entity;
 mod entity_place;
@@ -16,6 +17,7 @@ pub(crate) mod file;
 mod font;
 mod game;
 mod http;
+mod hud;
 pub(crate) mod input;
 mod label;
 mod language;
@@ -40,6 +42,7 @@ mod texture;
 mod trace;
 mod tree;
 mod view;
+pub(crate) mod weapon;
 
 use crate::files::ScriptFiles;
 use crate::vm::Native;
@@ -52,6 +55,7 @@ pub(crate) const ALL: &[Library] = &[
     console::NATIVES,
     convar::NATIVES,
     encoding::NATIVES,
+    effects::NATIVES,
     entity::NATIVES,
     entity_place::NATIVES,
     entity_props::NATIVES,
@@ -64,6 +68,7 @@ pub(crate) const ALL: &[Library] = &[
     label::NATIVES,
     language::NATIVES,
     lights::NATIVES,
+    hud::NATIVES,
     loading::NATIVES,
     material::NATIVES,
     mesh::NATIVES,
@@ -79,6 +84,7 @@ pub(crate) const ALL: &[Library] = &[
     sound::NATIVES,
     sql::NATIVES,
     surface::NATIVES,
+    weapon::NATIVES,
     text_box::NATIVES,
     texture::NATIVES,
     trace::NATIVES,

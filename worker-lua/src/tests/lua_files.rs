@@ -3,6 +3,7 @@
 //! Leading lines such as `-- with: game` choose the setting: `game` or `both` for the game's own Lua,
 //! `practice` for its map, `server` to join it, and `addon FOLDER` or `public CHECKOUT` for more.
 //! `echo NAME…` has the server pool those net messages, and send them back.
+//! `lag` has commands reach it 150 ms late.
 
 use std::path::PathBuf;
 
@@ -38,6 +39,7 @@ fn settings(path: &Path, source: &str) -> Vec<Setting> {
             ["practice"] => setting.has_map = true,
             ["server"] => (setting.has_map, setting.has_server) = (true, true),
             ["echo", ref names @ ..] => setting.echoed.extend(names.iter().map(|&it| it.into())),
+            ["lag"] => setting.lag = 10,
             ["addon", name] => setting.addons.push(path.with_file_name(name)),
             ["public", name] => match corpus::public(name) {
                 Some(checkout) => setting.addons.push(checkout),

@@ -1,6 +1,6 @@
 //! A realm with real content, a stand-in for the broker's console, and perhaps the practice server.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
@@ -11,6 +11,20 @@ use worker_net::{Client, Feed};
 
 use super::*;
 
+/// How the names of the realm's own commands begin.
+const REALM_COMMANDS: [&str; 11] = [
+    "+",
+    "-",
+    "lua_",
+    "setang",
+    "slot",
+    "inv",
+    "lastinv",
+    "use",
+    "cancelselect",
+    "messagemode",
+    "thirdperson",
+];
 /// Frames in three minutes.
 const PATIENCE: u32 = 12_000;
 
@@ -22,6 +36,8 @@ pub(super) struct Setting {
     pub has_server: bool,
     /// Net messages that the server pools, and sends back.
     pub echoed: Vec<String>,
+    /// The frames that the realm's messages take to reach the server.
+    pub lag: usize,
 }
 
 impl Setting {
@@ -54,6 +70,7 @@ struct Line {
     server: Server,
     client: Client,
     feed: Feed,
+    under_way: VecDeque<Vec<ToNet>>,
 }
 
 pub(super) struct Stage {
@@ -87,6 +104,7 @@ impl Stage {
                 server: server.hosting(hosting).unwrap(),
                 client: Client::new(ConVars::default(), 1, Duration::ZERO).unwrap(),
                 feed: Feed::default(),
+                under_way: vec![Vec::new(); setting.lag].into(),
             }
         });
         let mut stage = Self {
@@ -120,10 +138,12 @@ impl Stage {
             server,
             client,
             feed,
+            under_way,
         }) = &mut self.line
         {
             let address = SocketAddr::from((Ipv4Addr::LOCALHOST, 1));
-            game.outbox.net.drain(..).for_each(|it| client.send(it));
+            under_way.push_back(std::mem::take(&mut game.outbox.net));
+            (under_way.pop_front().into_iter().flatten()).for_each(|it| client.send(it));
             client.transmit(*now, |bytes| server.receive(address, bytes, *now));
             server.advance(*now, |_, bytes| client.receive(bytes, *now));
             feed.publish(client, |message| {
@@ -153,7 +173,7 @@ impl Stage {
     /// Sets a convar, or gives a command to the realm or to the server.
     pub fn command(&mut self, words: Vec<String>) {
         let (name, game) = (&words[0], &mut self.realm.game);
-        let is_realms = name.starts_with(['+', '-']) || name.starts_with("lua_");
+        let is_realms = REALM_COMMANDS.iter().any(|it| name.starts_with(it));
         if let (Some(convar), Some(value)) = (game.convars.get(name).cloned(), words.get(1)) {
             let value = value.clone();
             let convar = ConVar { value, ..convar };

@@ -94,13 +94,16 @@ impl Game {
         for &(handle, news) in news {
             match news {
                 News::Deleted => self.undress(handle),
-                News::Created | News::Changed => {
-                    self.dress(handle);
-                    self.read_animation(handle);
-                }
+                News::Changed if self.is_view_model(handle) => {}
+                News::Created | News::Changed => self.follow_animation(handle),
                 News::Left | News::Returned => {}
             }
         }
+    }
+
+    pub(crate) fn follow_animation(&mut self, handle: EntityHandle) {
+        self.dress(handle);
+        self.read_animation(handle);
     }
 
     /// Files have come, so models that were missing may be there.

@@ -3,17 +3,28 @@
 //! A real server sends the map's effects as entities, and the practice server does not. So the
 //! map's are shown until an entity turns out to be one of them, and then all of that kind give way.
 
+mod decals;
 pub(crate) mod flashlight;
+mod fleeting;
+mod motes;
+mod named;
 pub(crate) mod networked;
 pub(crate) mod placed;
+mod sprays;
 mod store;
+mod systems;
+mod temporary;
 
 use std::sync::Arc;
 
 use glam::{Quat, Vec2, Vec3};
 use shm_protocol::effects::{Decal, Effect, EffectId, Light};
 
+pub use fleeting::{Anchor, Fleeting};
+pub use motes::{Mote, MoteId};
+pub use named::EffectData;
 pub use store::Effects;
+pub use systems::{ControlPoint, System};
 
 use crate::Game;
 

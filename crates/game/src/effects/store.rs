@@ -102,6 +102,23 @@ impl Effects {
         }
     }
 
+    /// Removes those near a point, oldest first. Returns how many.
+    pub fn remove_decals(&mut self, centre: glam::Vec3, radius: f32, most: usize) -> usize {
+        let is_near = |id: &EffectId| {
+            (self.get(*id)).is_some_and(|it| it.origin().distance(centre) <= radius)
+        };
+        let doomed: Vec<_> = self
+            .decals
+            .iter()
+            .copied()
+            .filter(is_near)
+            .take(most)
+            .collect();
+        doomed.iter().for_each(|&id| self.remove(id));
+        self.decals.retain(|id| self.wanted.contains_key(id));
+        doomed.len()
+    }
+
     pub(crate) fn start_over(&mut self) {
         self.touched.extend(self.wanted.keys());
         self.removed.clear();

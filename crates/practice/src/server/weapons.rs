@@ -1,7 +1,9 @@
 //! Players' weapons: giving, switching and using them, and the entities that show them.
 
+mod camera;
 mod catalogue;
 mod effects;
+mod score;
 mod shots;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -18,7 +20,7 @@ use weapons::{ATTACK, Gun};
 use super::classes::Blueprints;
 use super::level::Level;
 use super::{DIALECT, HUMAN_SLOTS};
-use catalogue::{PHYSGUN, PISTOL, Spec, TOOLGUN};
+use catalogue::{CAMERA, PHYSGUN, PISTOL, Spec, TOOLGUN};
 pub(super) use effects::player_death;
 
 const HANDS: &str = "models/weapons/c_arms.mdl";
@@ -49,6 +51,8 @@ struct Arsenal {
     idle_at: Option<f64>,
     animations: u8,
     spawns: u8,
+    lens: camera::Lens,
+    score: score::Score,
     places: VecDeque<(Tick, Vec3)>,
 }
 
@@ -56,6 +60,8 @@ pub(super) struct Armoury {
     blueprints: Rc<Blueprints>,
     models: studio::Models,
     by_slot: BTreeMap<usize, Arsenal>,
+    /// The index of the entity with everyone's score.
+    roster: Option<usize>,
     pub news: effects::News,
 }
 
@@ -65,6 +71,7 @@ impl Armoury {
             blueprints: Rc::clone(blueprints),
             models: studio::Models::new(Rc::clone(vfs)),
             by_slot: BTreeMap::new(),
+            roster: None,
             news: Default::default(),
         }
     }
@@ -156,6 +163,7 @@ impl Level {
             let weapons = arsenal.weapons.iter().map(|it| it.index);
             (weapons.chain(arsenal.view.into_iter().flatten()))
                 .for_each(|it| self.remove_entity(it));
+            self.network_score(slot);
         }
     }
 
@@ -218,6 +226,9 @@ impl Level {
         self.arsenal(slot)?
             .weapons
             .push(Weapon { index, spec, gun });
+        if class == CAMERA {
+            self.focus(slot, index, None);
+        }
         if place == 0 {
             self.animate(slot, "ACT_VM_DRAW");
         }
@@ -229,6 +240,7 @@ impl Level {
     pub fn weapon_command(&mut self, slot: usize, name: &str, rest: &str) -> Result<bool> {
         let class = &rest.trim_matches('"').to_ascii_lowercase();
         match name {
+            "give" if class == score::BATTERY => self.give_battery(slot)?,
             "give" => self.give(slot, class)?,
             "gm_giveswep" | "gm_spawnswep" => {
                 self.give(slot, class)?;
@@ -311,6 +323,7 @@ impl Level {
         let (weapon, beam) = (arsenal.weapons.get(arsenal.active)?, arsenal.view?[2]);
         let (index, is_idle) = (weapon.index, arsenal.idle_at.is_some_and(|it| it <= now));
         let (is_physgun, is_tool) = (weapon.spec.class == PHYSGUN, weapon.spec.class == TOOLGUN);
+        let is_camera = weapon.spec.class == CAMERA && arsenal.next_attack <= now;
         let is_on = is_able && is_physgun && command.buttons & ATTACK != 0;
         let grip = (is_able && is_physgun)
             .then(|| self.use_physgun(slot, command))
@@ -336,6 +349,8 @@ impl Level {
         }
         if is_able && is_tool {
             self.shoot_tool(slot, index, command);
+        } else if is_able && is_camera {
+            self.focus(slot, index, Some(command));
         } else if is_able {
             self.shoot_firearm(slot, command);
         }

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use vfs::Vfs;
 use weapons::{Firearm, Rhythm};
 
+pub const CAMERA: &str = "gmod_camera";
 pub const PHYSGUN: &str = "weapon_physgun";
 pub const PISTOL: &str = "weapon_pistol";
 pub const TOOLGUN: &str = "gmod_tool";
@@ -122,6 +123,12 @@ impl Spec {
                 ammo: Some(PISTOL_AMMO),
                 spare_rounds: 150,
                 ..pistol("CWeaponPistol")
+            },
+            // It is held before the eyes, where nothing of it shows.
+            CAMERA => Self {
+                view_model: String::new(),
+                firearm: None,
+                ..pistol("CWeaponSWEP").scripted(vfs)?
             },
             _ => pistol("CWeaponSWEP").scripted(vfs)?,
         })

@@ -122,7 +122,7 @@ impl Level {
         let thing = self.aim(eyes, eyes + path);
         let victim = self.player_in_line(slot, command, eyes, path);
         match victim.filter(|it| thing.is_none_or(|thing| it.1 < thing.fraction)) {
-            Some((victim, _)) => self.wound(victim, slot, &class, damage, eyes),
+            Some((victim, _)) => self.wound(victim, slot, &class, damage, eyes)?,
             None => {
                 let (body, at) = (self.sandbox.limb(&thing?)?, thing?.position);
                 self.physics()?
@@ -175,12 +175,16 @@ impl Level {
         weapon: &str,
         damage: u32,
         from: Vec3,
-    ) {
-        let Some(player) = self.player_mut(victim).filter(|it| it.is_alive()) else {
-            return;
-        };
-        player.hurt(damage);
+    ) -> Option<()> {
+        self.player(victim).filter(|it| it.is_alive())?;
+        let absorbed = self.arsenal(victim).ok()?.score.absorb(damage);
+        let player = self.player_mut(victim)?;
+        player.hurt(damage - absorbed);
         if !player.is_alive() {
+            let score = &mut self.arsenal(victim).ok()?.score;
+            (score.armour, score.deaths) = (0, score.deaths + 1);
+            self.arsenal(attacker).ok()?.score.kills += if attacker == victim { -1 } else { 1 };
+            self.network_score(attacker);
             let weapon = weapon.to_owned();
             self.armoury.news.deaths.push(Death {
                 victim,
@@ -188,10 +192,12 @@ impl Level {
                 weapon,
             });
         }
+        self.network_score(victim);
         self.tell(victim, "Damage", |body| {
-            body.bytes(&[0, damage.min(255) as u8]);
+            body.bytes(&[absorbed, damage - absorbed].map(|it| it.min(255) as u8));
             body.u32(DAMAGE_BULLET);
             from.to_array().into_iter().for_each(|it| body.f32(it));
         });
+        Some(())
     }
 }
