@@ -146,3 +146,31 @@ fn stacks_and_pipeline_states_are_bounded() {
     let unseen = &commands[limit::STATES..];
     assert_eq!(kept(&mut ledger, unseen).len(), limit::NEW_STATES);
 }
+
+#[test]
+fn poses_are_bounded_and_an_unsound_instance_is_removed() {
+    let ledger = &mut Ledger::default();
+    let pose = |count, scale| Pose {
+        bones: vec![glam::Affine3A::from_scale(glam::Vec3::splat(scale)); count],
+        ..Pose::default()
+    };
+    let mut admits = |id, pose| ledger.admit(&mut ToRender::Pose(InstanceId(id), pose));
+    assert!(!admits(0, pose(257, 1.0)) && !admits(0, pose(1, f32::NAN)));
+    let admitted = (0..4000).filter(|&id| admits(id, pose(256, 1.0))).count();
+    assert_eq!(admitted, limit::POSE_MEMORY / (256 * 64));
+
+    let unsound = Instance {
+        scale: f32::INFINITY,
+        ..Instance::new(ModelId(0))
+    };
+    let (set, remove) = (vec![(InstanceId(7), unsound)], Vec::new());
+    let mut message = ToRender::Instances { set, remove };
+    assert!(ledger.admit(&mut message));
+    let (set, remove) = (Vec::new(), vec![InstanceId(7)]);
+    assert_eq!(message, ToRender::Instances { set, remove });
+    assert!(ledger.admit(&mut ToRender::Pose(InstanceId(3999), pose(256, 1.0))));
+    assert_eq!(
+        ledger.news(),
+        [Refusal::Size, Refusal::Number, Refusal::Bones]
+    );
+}

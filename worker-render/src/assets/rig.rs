@@ -49,6 +49,29 @@ impl Target {
     }
 }
 
+/// A flex that shows how high an eyelid is, which three others raise, rest and lower.
+struct Lid {
+    flex: usize,
+    heights: [(usize, f32); 3],
+}
+
+impl Lid {
+    /// `None` for the placeholder that an eye without lids has.
+    fn new(flex: i32, [raiser, neutral, lowerer]: [i32; 3], heights: [f32; 3]) -> Option<Self> {
+        let drivers = [raiser, neutral, lowerer].map(|it| it as usize);
+        (raiser != neutral && raiser != lowerer).then(|| Self {
+            flex: flex as usize,
+            heights: [0, 1, 2].map(|at| (drivers[at], heights[at])),
+        })
+    }
+
+    fn height(&self, weight: impl Fn(usize) -> f32) -> f32 {
+        let [raised, (_, rest), lowered] = self.heights;
+        let moved = [raised, lowered].map(|(flex, height)| weight(flex) * (height - rest));
+        rest + moved[0] + moved[1]
+    }
+}
+
 /// In the space of the vertices.
 struct Eye {
     bone: usize,
@@ -68,8 +91,7 @@ impl Eye {
         Self {
             bone: eyeball.bone,
             center: to_model.transform_point3(raw.origin.into()),
-            // The file's vector points into the head.
-            facing: -forward.normalize_or(Vec3::X),
+            facing: forward.normalize_or(Vec3::X),
             axes: [up.cross(forward).normalize_or_zero(), -up].map(|it| it * raw.iris_scale),
         }
     }
@@ -91,6 +113,7 @@ pub struct Rig {
     /// For each bone, around the vertices that it moves.
     reaches: Vec<Option<Bounds>>,
     eyes: Vec<Eye>,
+    lids: Vec<Lid>,
     targets: Vec<Target>,
 }
 
@@ -116,6 +139,10 @@ impl Rig {
                 };
                 if let Some(eyeball) = mesh.eyeball.and_then(|it| submodel.eyeballs.get(it)) {
                     rig.add_eye(Eye::new(mdl, eyeball), own);
+                    let it = *eyeball.raw;
+                    let upper = Lid::new(it.upper_lid_flex, it.upper_flexes, it.upper_targets);
+                    let lower = Lid::new(it.lower_lid_flex, it.lower_flexes, it.lower_targets);
+                    rig.lids.extend(upper.into_iter().chain(lower));
                 }
                 for flex in &mesh.flexes {
                     let number = *known.entry(Target::of(flex)).or_insert_with_key(|&target| {
@@ -132,6 +159,7 @@ impl Rig {
             }
         }
         rig.targets.truncate(MAX_TARGETS);
+        rig.lids.truncate(2 * MAX_EYES);
         vertices.iter().for_each(|it| rig.reach(it, Vec3::ZERO));
         deltas.sort_by_key(|delta| delta.0);
         let mut lists = Vec::with_capacity(deltas.len());
@@ -195,9 +223,13 @@ impl Rig {
             rows.extend(planes.map(bits));
         }
         if !self.targets.is_empty() {
+            let given = |flex: usize| pose.flexes.get(flex).copied().unwrap_or(0.0);
+            let weight = |flex| {
+                let lid = self.lids.iter().find(|lid| lid.flex == flex);
+                lid.map_or(given(flex), |lid| lid.height(given))
+            };
             let (start, mut is_flexed) = (rows.len(), false);
             rows.extend(self.targets.iter().map(|target| {
-                let weight = |flex: usize| pose.flexes.get(flex).copied().unwrap_or(0.0);
                 let [own, paired] = target.flexes.map(|flex| target.strength(weight(flex)));
                 is_flexed |= own != 0.0 || paired != 0.0;
                 bits(Vec4::new(own, paired, 0.0, 0.0))
@@ -244,4 +276,28 @@ fn row(traits: u32, position: Vec3, normal: Vec3) -> UVec4 {
     let pair = |low, high| half(low) | half(high) << 16;
     let (p, n) = (position, normal);
     UVec4::new(traits, pair(p.x, p.y), pair(p.z, n.x), pair(n.y, n.z))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lid_rests_at_its_neutral_height() {
+        let lid = Lid::new(9, [1, 2, 3], [0.5, 0.25, -0.25]).unwrap();
+        assert_eq!(lid.height(|_| 0.0), 0.25);
+        assert_eq!(lid.height(|flex| [0.0, 0.0, 0.5, 0.5][flex]), 0.0);
+        assert!(Lid::new(40, [40; 3], [0.0; 3]).is_none());
+    }
+
+    #[test]
+    fn a_target_ramps_up_holds_and_fades() {
+        let target = Target {
+            flexes: [0; 2],
+            ramp: [0.2f32, 0.4, 0.5, 1.0].map(f32::to_bits),
+        };
+        let weights = [0.0, 0.3, 0.45, 0.875, 1.0, f32::NAN];
+        let strengths = weights.map(|it| (target.strength(it) * 100.0).round());
+        assert_eq!(strengths, [0.0, 50.0, 100.0, 25.0, 0.0, 0.0]);
+    }
 }

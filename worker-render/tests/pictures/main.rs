@@ -7,6 +7,7 @@ mod hostile;
 mod maps;
 mod materials;
 mod models;
+mod poses;
 mod scenery;
 mod scripts;
 mod shadows;

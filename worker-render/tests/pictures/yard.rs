@@ -8,6 +8,9 @@ use crate::effects::{texture, write};
 
 pub const CRATE: &str = "models/practice/crate";
 
+pub static CONTENT: LazyLock<std::path::PathBuf> =
+    LazyLock::new(|| practice::content::install(env!("CARGO_TARGET_TMPDIR").as_ref()).unwrap());
+
 pub struct Yard {
     pub renderer: Renderer,
     _replaced: tempfile::TempDir,
@@ -16,9 +19,6 @@ pub struct Yard {
 impl Yard {
     /// The materials may use `level`, a flat normal map.
     pub fn new(materials: &[(&str, &str)]) -> Self {
-        static CONTENT: LazyLock<std::path::PathBuf> = LazyLock::new(|| {
-            practice::content::install(env!("CARGO_TARGET_TMPDIR").as_ref()).unwrap()
-        });
         let replaced = tempfile::tempdir().unwrap();
         for (name, text) in materials {
             write(replaced.path(), &format!("materials/{name}.vmt"), text);

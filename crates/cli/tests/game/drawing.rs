@@ -26,6 +26,28 @@ fn what_a_script_made_outlives_the_renderer() {
 }
 
 #[test]
+fn the_viewer_shows_a_strip_and_names_what_a_model_lacks() {
+    let home = Home::new();
+    let viewer =
+        "model models/practice/bot.mdl --headless --size 320x160 --frames 1 +r_preset classic";
+    let output = home.run(&format!(
+        "{viewer} --sequence ACT_HL2MP_RUN --pose move_x=1 --view 90 --strip 2 --screenshot run.png"
+    ));
+    assert!(output.status.success(), "{}", text(&output.stderr));
+    let picture = image::open(home.path("run.png")).unwrap().into_rgb8();
+    // The body is brighter than the background. Each cell's is as wide as a stride.
+    for left in [0, 160] {
+        let has_body = |x: &u32| (30..160).any(|y| picture[(*x, y)][0] > 130);
+        let width = (left..left + 160).filter(has_body).count();
+        assert!((50..140).contains(&width), "{width}");
+    }
+
+    let output = home.run(&format!("{viewer} --sequence absent"));
+    assert_eq!(output.status.code(), Some(1));
+    assert!(text(&output.stderr).contains("has no sequence absent"));
+}
+
+#[test]
 fn the_render_worker_replays_a_list_under_confinement() {
     let home = Home::new();
     let mut input = draw_list::encode(&draw_list::example());
@@ -35,5 +57,5 @@ fn the_render_worker_replays_a_list_under_confinement() {
     let said = text(&output.stdout) + &text(&output.stderr);
     assert!(output.status.success(), "{said}");
     // The driver may have said something first.
-    assert_eq!(said.lines().last(), Some("6 messages, 3 draws"));
+    assert_eq!(said.lines().last(), Some("8 messages, 3 draws"));
 }

@@ -34,7 +34,9 @@ fn accumulate(in: Pixel) -> Twice {
         // An edge moves with what is in front.
         nearest = max(nearest, texel(exact, neighbour).r);
     }
-    let then = post.reprojection * vec4f(clip_position(in.position.xy), nearest, 1.0);
+    let now = vec4f(clip_position(in.position.xy), nearest, 1.0);
+    // View models have the front tenth of the depths, and move with the camera.
+    let then = select(post.reprojection * now, now, nearest >= 0.9);
     let was_seen = then.w > 0.0 && all(abs(then.xy) < then.ww);
     let place = select(vec2f(), then.xy / then.w, was_seen) * vec2f(0.5, -0.5) + 0.5;
     // What is unlike all of the neighbours has moved or been uncovered.
