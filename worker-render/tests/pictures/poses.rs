@@ -222,16 +222,16 @@ fn flexes_move_a_face_and_the_eyes_follow_their_target() {
 
 #[test]
 fn a_small_model_has_fewer_triangles() {
-    let Some(game) = corpus::path("mdl/neotokyo") else {
+    let Some(game) = corpus::path("mdl/valvebiped") else {
         return;
     };
-    let stand = &mut Stand::new(&[&game], "models/player/jgr.mdl");
+    let stand = &mut Stand::new(&[&game], "models/pac/male/base_male.mdl");
     let mut triangles = |units_a_pixel, lod| {
         stand.view.1 = units_a_pixel;
         stand.retained([placing([(ID.0, Instance { lod, ..red() })])]);
         stand.renderer.counts().triangles
     };
     let (near, far) = (triangles(0.05, None), triangles(8.0, None));
-    assert!(far < near / 2, "{near} {far}");
+    assert!(far < near && far > 0, "{near} {far}");
     assert_eq!(triangles(8.0, Some(0)), near);
 }

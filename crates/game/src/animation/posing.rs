@@ -246,7 +246,7 @@ impl Game {
         Some(())
     }
 
-    fn send_pose(&mut self, handle: EntityHandle) -> Option<()> {
+    pub(crate) fn send_pose(&mut self, handle: EntityHandle) -> Option<()> {
         let state = self.level.as_mut()?.animations.states.get_mut(handle)?;
         let animator = &state.animator;
         state.is_touched |= !animator.manipulations.is_empty();

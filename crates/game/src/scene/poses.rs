@@ -69,6 +69,10 @@ impl Scene {
         }
     }
 
+    pub(super) fn pose_of(&self, entity: usize) -> Option<&Pose> {
+        (self.poses.has(entity)).then(|| &self.poses.slots[entity].0)
+    }
+
     pub fn unpose(&mut self, entity: usize) {
         if self.poses.has(entity) {
             self.poses.slots[entity].0 = Pose::default();

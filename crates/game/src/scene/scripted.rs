@@ -5,10 +5,10 @@ use draw_list::Refusal;
 use glam::Vec3;
 use shm_protocol::scene::{Draw, Instance};
 
-use crate::entities::{Entity, Kind};
+use crate::entities::{Entity, Kind, props};
 use crate::{EntityHandle, Game};
 
-/// How far a model may reach outside the box that it collides with.
+/// How far a script may draw outside a model without saying so.
 const MARGIN: f32 = 24.0;
 
 impl Game {
@@ -19,13 +19,31 @@ impl Game {
 
     /// Draws an instance in the pose that an entity has now, with the scripts' render state.
     pub fn draw_model(&mut self, entity: EntityHandle, instance: Instance) -> Result<(), Refusal> {
-        self.posed(entity);
-        self.scene.record(Draw::Model(Box::new(instance)))
+        // Players are many, and in their usual place they keep the rate that their importance gives.
+        let is_usual = self.scene.pushed_projection().is_none()
+            && self.entities().is_some_and(|all| {
+                (all.get(entity))
+                    .is_some_and(|it| it.kind == Kind::Player && all.hidden(it).is_none())
+            });
+        match is_usual {
+            true => drop(self.send_pose(entity)),
+            false => drop(self.posed(entity)),
+        }
+        self.scene.record(match self.scene.pose_of(entity.index()) {
+            Some(pose) => Draw::Posed(Box::new((instance, pose.clone()))),
+            None => Draw::Model(Box::new(instance)),
+        })
     }
 
     fn drawn_bounds(&self, entity: &Entity) -> Bounds {
-        let own = self.render_bounds_of(entity);
-        let own = (own.min - MARGIN, own.max + MARGIN);
+        // What is worn is where its wearer is.
+        let wearer = (self.entities().and_then(|all| all.parent(entity)))
+            .filter(|_| entity.has_effect(props::BONE_MERGE) && entity.render_bounds.is_none());
+        let entity = wearer.unwrap_or(entity);
+        let ragdoll = self.animator(entity.handle).filter(|it| it.is_ragdoll());
+        let still = self.render_bounds_of(entity);
+        let own = ragdoll.map_or((still.min, still.max), |it| it.bounds());
+        let own = (own.0 - MARGIN, own.1 + MARGIN);
         let ((least, most), pose) = (entity.render_bounds.unwrap_or(own), entity.drawn_pose());
         let reach = Vec3::splat(least.distance(most) / 2.0);
         let center = pose.origin + pose.rotation * least.midpoint(most);
