@@ -178,11 +178,11 @@ impl LuaScripts {
             }
             (_, None) => Ok(()),
             (Cue::Movement(cue), Some(vm)) => crate::natives::movement::cue(vm, cue, game),
-            (Cue::Animation(_), Some(_)) => Ok(()),
             (Cue::Entities(notices), Some(vm)) => {
                 vm.host().entities.notices = notices.iter().cloned().collect();
                 vm.fire(game, "on_entities", ())
             }
+            (Cue::Animation(cue), Some(vm)) => crate::natives::sequences::cue(vm, cue, game),
             (Cue::ShutDown, Some(vm)) => vm.fire(game, "on_shutdown", ()),
             (Cue::Tick, Some(vm)) => vm.fire(game, "on_tick", ()),
             (Cue::Think, Some(vm)) => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
+use glam::{Affine3A, Mat3A, Vec3, Vec3A};
 
 use crate::jiggle::Jiggle;
 use crate::playback::{FADE_LIMIT, Fade};
@@ -16,8 +16,8 @@ const FLESH: f32 = 8.0;
 pub struct Manipulation {
     /// In the parent's space.
     pub position: Vec3,
-    /// In the bone's own space.
-    pub rotation: Quat,
+    /// Pitch, yaw and roll in degrees, in the bone's own space.
+    pub angles: Vec3,
     /// Of this bone's flesh alone, not of its children.
     pub scale: Vec3,
     /// Whether it jiggles, if not as the model says.
@@ -27,7 +27,7 @@ pub struct Manipulation {
 impl Manipulation {
     pub const NONE: Self = Self {
         position: Vec3::ZERO,
-        rotation: Quat::IDENTITY,
+        angles: Vec3::ZERO,
         scale: Vec3::ONE,
         jiggles: None,
     };
@@ -63,6 +63,7 @@ pub struct Animator {
     pub(crate) merge: Option<(Arc<Model>, Vec<Option<usize>>)>,
     /// Empty until a bone jiggles, then one for each bone.
     pub(crate) jiggles: Vec<Jiggle>,
+    pub(crate) is_jiggling: bool,
     pub(crate) bones: Vec<Affine3A>,
     /// The scaled controllers that `flex_weights` were worked out for.
     pub(crate) weighed: Vec<f32>,
@@ -70,13 +71,16 @@ pub struct Animator {
     pub(crate) posed_at: Option<f64>,
 }
 
+fn at_rest(parameter: &crate::Parameter) -> f32 {
+    match parameter.start < 0.0 && parameter.end > 0.0 {
+        true => 0.0,
+        false => parameter.from_part(0.5),
+    }
+}
+
 impl Animator {
     /// Plays the first sequence, at the world's origin. The bones are at rest until it is posed.
     pub fn new(model: Arc<Model>) -> Self {
-        let at_rest = |it: &crate::Parameter| match it.start < 0.0 && it.end > 0.0 {
-            true => 0.0,
-            false => it.from_part(0.5),
-        };
         Self {
             base: Layer::new(0),
             layers: [Layer::OFF; LAYERS],
@@ -93,6 +97,7 @@ impl Animator {
             ragdoll: Vec::new(),
             merge: None,
             jiggles: Vec::new(),
+            is_jiggling: false,
             bones: model.rest().to_vec(),
             weighed: Vec::new(),
             flex_weights: vec![0.0; model.face.flexes],
@@ -122,11 +127,22 @@ impl Animator {
         }
     }
 
-    pub fn manipulate(&mut self, bone: usize) -> Option<&mut Manipulation> {
-        if (self.manipulations.len()..self.bones.len()).contains(&bone) {
-            self.manipulations.resize(bone + 1, Manipulation::NONE);
+    pub fn manipulation(&self, bone: usize) -> Manipulation {
+        *self.manipulations.get(bone).unwrap_or(&Manipulation::NONE)
+    }
+
+    pub fn manipulate(&mut self, bone: usize, change: Manipulation) {
+        let all = &mut self.manipulations;
+        if bone < self.bones.len() {
+            all.resize(all.len().max(bone + 1), Manipulation::NONE);
+            all[bone] = change;
+            while all.pop_if(|it| *it == Manipulation::NONE).is_some() {}
         }
-        self.manipulations.get_mut(bone)
+    }
+
+    /// Puts each pose parameter at zero, or in the middle of a range that does not span it.
+    pub fn clear_parameters(&mut self) {
+        (self.parameters).splice(.., self.model.parameters.iter().map(at_rest));
     }
 
     /// Puts these bones at these places in the world until further notice. The others follow their

@@ -75,6 +75,16 @@ impl Models {
         self.models.borrow_mut().insert(name, model);
     }
 
+    /// Whether a model has been read and is remembered.
+    pub fn has(&self, name: &str) -> bool {
+        matches!(self.models.borrow().get(&normal(name)), Some(Some(_)))
+    }
+
+    /// Whether any of those has a sequence for an activity.
+    pub fn has_activity(&self, name: &str) -> bool {
+        (self.models.borrow().values().flatten()).any(|it| !it.activity(name).is_empty())
+    }
+
     /// Files have come: what was missing is looked for again.
     pub fn forget_failures(&self) {
         let is_whole = |model: &Arc<Model>| !model.lacking.iter().any(|it| self.vfs.exists(it));

@@ -115,6 +115,16 @@ impl Animator {
 
     /// Carries on with another sequence at the same cycle, fading from the present one.
     pub fn switch(&mut self, sequence: usize) {
+        // A script may overrule the engine's choice in every frame. What was never shown is not
+        // faded from.
+        if let Some(&Fade { layer, left: 1.0, .. }) = self.fades.first() {
+            if layer.sequence == sequence && self.base.sequence != sequence {
+                self.base.cycle = layer.cycle;
+                self.fades.remove(0);
+            }
+            self.base.sequence = sequence;
+            return;
+        }
         let pair = [self.base.sequence, sequence].map(|it| self.model.sequences.get(it));
         match pair {
             [Some(old), Some(new)]
@@ -195,6 +205,6 @@ impl Animator {
         is_clocked
             || !self.fades.is_empty()
             || !self.model.autoplay.is_empty()
-            || !self.jiggles.is_empty()
+            || self.is_jiggling
     }
 }

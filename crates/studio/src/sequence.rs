@@ -176,6 +176,11 @@ impl Model {
         &self.parts[sequence.part].source.mdl().sequences[sequence.local]
     }
 
+    /// How many animations there are in the files before a sequence's own.
+    pub fn first_animation(&self, sequence: &Sequence) -> usize {
+        (self.files().take(sequence.part).map(|it| it.animations.len())).sum()
+    }
+
     /// The animations that time a sequence, weighted over the whole square of the grid.
     pub fn animations(
         &self,

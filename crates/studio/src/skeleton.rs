@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use formats::mdl::Procedure;
-use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
+use glam::{Affine3A, EulerRot, Mat3A, Quat, Vec3, Vec3A};
 
 use crate::joint::unit;
 use crate::lanes::{self, Four, LANES};
@@ -108,7 +108,8 @@ impl Animator {
             if *change != Manipulation::NONE {
                 let mut joint = lanes::get(pose, bone);
                 joint.position += Vec3A::from(change.position);
-                joint.rotation *= change.rotation;
+                let [pitch, yaw, roll] = change.angles.to_array().map(f32::to_radians);
+                joint.rotation *= Quat::from_euler(EulerRot::ZYX, yaw, pitch, roll);
                 lanes::set(pose, bone, joint);
             }
         }
@@ -118,6 +119,7 @@ impl Animator {
         let is_plain = parent.is_none() && !self.is_ragdoll() && self.manipulations.is_empty();
         let mut bones = std::mem::take(&mut self.bones);
         let mut spaces = None;
+        self.is_jiggling = false;
         for (group, four) in pose.iter().enumerate() {
             let locals = four.matrices();
             for (bone, local) in (group * LANES..bones.len()).zip(&locals) {
@@ -180,6 +182,7 @@ impl Animator {
                 return posed.filter(Affine3A::is_finite).unwrap_or(animated);
             }
         };
+        self.is_jiggling = true;
         self.jiggles.resize(bones.len(), Default::default());
         spaces.from_unscaled
             * self.jiggles[bone].follow(rule, spaces.to_unscaled * animated, seconds)

@@ -59,6 +59,7 @@ local function draw_model(entity, has_own_color)
 	local fields = table_of(entity)
 	local given = fields and fields.GetRenderMesh and invoke(fields.GetRenderMesh, entity)
 	if type(given) == "table" then return draw_render_mesh(entity, given) end
+	if handle_of(entity) then engine.build_bones(handle_of(entity)) end
 	if not handle_of(entity) then return end
 	visit_materials(entity, true, engine.drawn_names(handle_of(entity)))
 	local color = fields and fields.GetPlayerColor and invoke(fields.GetPlayerColor, entity)

@@ -4,6 +4,7 @@
 
 mod arguments;
 mod audit;
+mod bones;
 mod channel;
 mod console;
 mod convar;
@@ -14,6 +15,7 @@ mod entity_place;
 mod entity_props;
 mod ents;
 pub(crate) mod file;
+mod flexes;
 mod font;
 mod game;
 mod http;
@@ -25,6 +27,7 @@ mod lights;
 mod loading;
 mod material;
 mod mesh;
+mod model_info;
 mod models;
 mod mounts;
 pub(crate) mod movement;
@@ -33,6 +36,7 @@ mod panel;
 mod physics;
 mod render;
 mod render_state;
+pub(crate) mod sequences;
 mod shapes;
 mod sound;
 pub(crate) mod sql;
@@ -51,6 +55,7 @@ type Library = &'static [(&'static str, Native)];
 
 pub(crate) const ALL: &[Library] = &[
     audit::NATIVES,
+    bones::NATIVES,
     channel::NATIVES,
     console::NATIVES,
     convar::NATIVES,
@@ -61,6 +66,7 @@ pub(crate) const ALL: &[Library] = &[
     entity_props::NATIVES,
     ents::NATIVES,
     file::NATIVES,
+    flexes::NATIVES,
     font::NATIVES,
     game::NATIVES,
     http::NATIVES,
@@ -72,6 +78,7 @@ pub(crate) const ALL: &[Library] = &[
     loading::NATIVES,
     material::NATIVES,
     mesh::NATIVES,
+    model_info::NATIVES,
     models::NATIVES,
     mounts::NATIVES,
     movement::NATIVES,
@@ -80,6 +87,7 @@ pub(crate) const ALL: &[Library] = &[
     physics::NATIVES,
     render::NATIVES,
     render_state::NATIVES,
+    sequences::NATIVES,
     shapes::NATIVES,
     sound::NATIVES,
     sql::NATIVES,

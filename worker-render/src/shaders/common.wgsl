@@ -162,7 +162,8 @@ fn pose_row(row: u32) -> vec4f {
 // Flexed, skinned and placed. The direction of growing `v` is `cross(normal, tangent.xyz) * tangent.w`.
 // A software rasteriser skips loops but not branches, so what few vertices need is in loops.
 fn in_world(rest: MeshVertex) -> MeshVertex {
-    let pose = instances[rest.slot].pose;
+    // The map's own surfaces have no pose, and their pipelines compile sooner for knowing it.
+    let pose = select(instances[rest.slot].pose, vec4u(), has(LIGHTMAP));
     var vertex = rest;
     for (var row = rest.flexes; row != 0u && pose.z != 0u;) {
         let delta = poses[row];

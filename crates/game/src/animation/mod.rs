@@ -45,6 +45,8 @@ struct State {
     /// A script wants to hear of each pose, and has yet to hear of the last.
     is_watched: bool,
     is_unheard: bool,
+    /// Scripts are bending the last pose, so no other is made.
+    is_held: bool,
     /// Something has moved its bones, so even a static model needs them sent.
     is_touched: bool,
 }
@@ -137,8 +139,11 @@ impl Game {
             self.undress(handle);
             return None;
         };
+        let mut animator = Animator::new(model);
+        let bent = old.into_iter().flat_map(|it| &it.animator.manipulations);
+        (bent.enumerate()).for_each(|(bone, &change)| animator.manipulate(bone, change));
         let state = State {
-            animator: Animator::new(model),
+            animator,
             model_name: name.to_owned(),
             stated: stated::Stated::default(),
             body: (entity.kind == Kind::Player).then(player::Body::default),
@@ -149,6 +154,7 @@ impl Game {
             is_unsent: false,
             is_watched: old.is_some_and(|it| it.is_watched),
             is_unheard: false,
+            is_held: false,
             is_touched: false,
         };
         level.animations.states.insert(handle, Box::new(state));
@@ -200,6 +206,7 @@ impl Game {
                 && !entity.dormant
             {
                 let mut on_event = events::collector(events, handle);
+                state.is_held = false;
                 state.is_stale |= state.is_watched || state.animator.is_restless();
                 state.is_stale |=
                     state
@@ -246,6 +253,13 @@ impl Game {
         if let Some(state) = self.fresh_state(handle) {
             state.stated.expect(sequence, time);
         }
+    }
+
+    /// Has the client advance an entity's main sequence from now on, whatever the server says.
+    pub fn play_locally(&mut self, handle: EntityHandle) -> Option<()> {
+        self.animator_mut(handle)?;
+        self.fresh_state(handle)?.stated.keep_local();
+        Some(())
     }
 
     /// From an attachment's space to the world. They are counted from 1.

@@ -53,6 +53,8 @@ pub(super) struct Body {
     jumped_at: Option<f64>,
     /// Whether the sequence of this frame has been chosen.
     is_moved: bool,
+    /// Whether a script chose it, which then sees to landings too.
+    is_directed: bool,
 }
 
 fn signed(degrees: f32) -> f32 {
@@ -143,11 +145,13 @@ impl Game {
     }
 
     pub(super) fn take_actions(&mut self, scripts: &mut impl Scripts) -> Option<()> {
-        for at in 0..self.animations()?.actions.len() {
+        // Those that scripts add meanwhile wait for the next frame.
+        let count = self.animations()?.actions.len();
+        for at in 0..count {
             let action = *self.animations()?.actions.get(at)?;
             self.act(action, scripts);
         }
-        self.animations()?.actions.clear();
+        self.animations()?.actions.drain(..count);
         Some(())
     }
 
@@ -209,11 +213,7 @@ impl Game {
                 if self.body(player).is_some_and(|it| !it.is_moved) {
                     self.move_body(player, None);
                 }
-                if has_landed
-                    && self
-                        .animator(player)
-                        .is_some_and(|it| it.layers[JUMP_SLOT].weight == 0.0)
-                {
+                if has_landed && self.body(player).is_some_and(|it| !it.is_directed) {
                     self.gesture(player, JUMP_SLOT, Activity::Land);
                 }
             }
@@ -290,6 +290,7 @@ impl Game {
     /// aim to match. Gives the speed at which the legs walk at a playback rate of 1.
     pub fn move_body(&mut self, player: EntityHandle, sequence: Option<usize>) -> Option<f32> {
         let body = self.body(player)?;
+        body.is_directed = sequence.is_some();
         let activity = Activity::of(body.stance, body.has_jumped || body.air_time > FALL_SECONDS);
         let own = |activity| self.held_sequence(player, activity);
         let sequence = sequence

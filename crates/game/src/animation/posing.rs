@@ -190,7 +190,7 @@ impl Game {
         );
         let state = states.get_mut(handle)?;
         let has_moved = std::mem::replace(&mut state.animator.transform, to_world) != to_world;
-        if !state.is_stale
+        if state.is_held || !state.is_stale
             && state.merged_with == merge
             && !(has_moved && state.animator.is_ragdoll())
         {
@@ -276,6 +276,13 @@ impl Game {
     pub fn watch_bones(&mut self, handle: EntityHandle, is_watched: bool) -> Option<()> {
         self.animator_mut(handle)?;
         self.animations()?.states.get_mut(handle)?.is_watched = is_watched;
+        Some(())
+    }
+
+    /// Keeps an entity's pose while scripts bend it. What else they change shows in its next one.
+    pub fn hold_bones(&mut self, handle: EntityHandle, is_held: bool) -> Option<()> {
+        let state = self.animations()?.states.get_mut(handle)?;
+        (state.is_held, state.is_stale) = (is_held, false);
         Some(())
     }
 

@@ -6,7 +6,7 @@ use glam::{FloatExt, Vec3};
 use studio::{Animator, Event, Layer, Manipulation, Model};
 
 use super::track::Track;
-use crate::entities::{Entity, Kind, Prop};
+use crate::entities::{Entity, Kind, Prop, Values};
 use crate::{EntityHandle, Game};
 
 pub(super) const HITBOX_SET: Prop<u32> = Prop::named("m_nHitboxSet");
@@ -85,6 +85,8 @@ impl Played {
 pub(super) struct Stated {
     /// The client advances the main sequence, and not the server.
     is_local: bool,
+    /// A script has asked for that.
+    is_kept_local: bool,
     /// The main sequence, with the count of its restarts.
     base: Track<(Played, [u32; 3])>,
     shown: Option<(usize, [u32; 3])>,
@@ -119,6 +121,10 @@ impl Stated {
         self.expected[0] = Some((sequence, time));
     }
 
+    pub fn keep_local(&mut self) {
+        (self.is_local, self.is_kept_local) = (true, true);
+    }
+
     pub fn is_busy(&self, animator: &Animator) -> bool {
         let is_pending =
             self.base.is_pending() || self.overlays.is_pending() || self.parameters.is_pending();
@@ -139,7 +145,7 @@ impl Stated {
             }
         }
         self.is_local =
-            matches!(entity.kind, Kind::Player | Kind::ViewModel) || entity.get(IS_CLIENT_SIDE);
+            matches!(entity.kind, Kind::Player | Kind::ViewModel) || entity.get(IS_CLIENT_SIDE) || self.is_kept_local;
         if entity.kind == Kind::Player {
             return true;
         }
@@ -276,30 +282,26 @@ impl Stated {
     }
 }
 
-fn bend_bones(tool: &Entity, animator: &mut Animator) {
+fn bend_bones(tool: &Values, animator: &mut Animator) {
     animator.manipulations.clear();
     for bone in 0..animator.bones().len() {
         let vector = |name| Prop::<Vec3>::named(name).at(bone);
         let stated = |name| tool.raw(vector(name)).map(crate::entities::vector);
         let change = Manipulation {
             position: stated("BonePos").unwrap_or_default(),
-            rotation: collision::rotation(stated("BoneAng").unwrap_or_default()),
+            angles: stated("BoneAng").unwrap_or_default(),
             scale: stated("BoneScale").unwrap_or(Vec3::ONE),
             jiggles: match tool.get(Prop::<u32>::named("BoneJiggle").at(bone)) {
                 0 => None,
                 kind => Some(kind == 1),
             },
         };
-        if change != Manipulation::NONE {
-            animator
-                .manipulate(bone)
-                .into_iter()
-                .for_each(|it| *it = change);
-        }
+        animator.manipulate(bone, change);
     }
 }
 
-fn pull_face(tool: &Entity, animator: &mut Animator) {
+fn pull_face(tool: &Values, animator: &mut Animator) {
+    animator.flexes.fill(0.0);
     for (at, weight) in tool.elements(Prop::<f32>::named("m_iFlexWeights")) {
         animator
             .flexes
@@ -307,7 +309,8 @@ fn pull_face(tool: &Entity, animator: &mut Animator) {
             .into_iter()
             .for_each(|it| *it = weight);
     }
-    animator.flex_scale = tool.get(Prop::named("m_flexScale"));
+    let scale = Prop::named("m_flexScale");
+    animator.flex_scale = tool.raw(scale).map_or(1.0, |_| tool.get(scale));
     let target: Vec3 = tool.get(Prop::named("m_EyesLocalTarget"));
     animator.local_view_target = (target != Vec3::ZERO).then_some(target);
 }
@@ -339,12 +342,11 @@ impl Game {
             && !handle.is_client()
             && stated.read(entity, animator, time);
         for (tool, apply) in [bend_bones, pull_face].into_iter().enumerate() {
-            if renew(
-                &mut stated.manipulators[tool],
-                entity.get(MANIPULATORS[tool]),
-            ) && let Some(tool) = entities.thing(stated.manipulators[tool])
-            {
-                apply(tool, animator);
+            let (before, now) = (stated.manipulators[tool], entity.get(MANIPULATORS[tool]));
+            stated.manipulators[tool] = now;
+            if before != now && (before.names_a_thing() || now.names_a_thing()) {
+                // One that is gone has done nothing.
+                apply(entities.thing(now).map_or(&Values::default(), |it| it), animator);
                 is_new = true;
             }
         }
