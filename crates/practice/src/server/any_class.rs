@@ -12,6 +12,7 @@ use super::classes::{Blueprints, Draft};
 const CLASSES: &[&str] = &[
     "CAI_BaseNPC",
     "CBaseDoor",
+    "CBoneManipulate",
     "CDynamicLight",
     "CDynamicProp",
     "CEntityFlame",
