@@ -24,7 +24,11 @@ const FRAME_SECONDS: f32 = 1.0 / 60.0;
 
 /// Each with what it plays.
 const MODELS: [(&str, &str, &[&str]); 2] = [
-    ("neotokyo", "models/player/jgr.mdl", &["Run_lower", "Run_Upper_M4"]),
+    (
+        "neotokyo",
+        "models/player/jgr.mdl",
+        &["Run_lower", "Run_Upper_M4"],
+    ),
     ("ppm2", "models/ppm/pony_anims_rev.mdl", &["walk_all"]),
 ];
 
@@ -83,7 +87,8 @@ fn crowd(player: &Animator, has_levels: bool) -> Duration {
         let part = (f32::from(number) + 0.5) / f32::from(PLAYERS);
         let place = Vec2::from_angle(f32::from(number) * 2.399_963) * SPREAD * part.sqrt();
         let mut player = player.clone();
-        (player.transform, player.base.cycle) = (Affine3A::from_translation(place.extend(0.0)), part);
+        (player.transform, player.base.cycle) =
+            (Affine3A::from_translation(place.extend(0.0)), part);
         player
     }));
     let mut skinning = Vec::new();
@@ -115,12 +120,24 @@ fn main() -> ExitCode {
             eprintln!("{name} of the corpus is needed");
             return ExitCode::FAILURE;
         };
-        verdict.faster(&format!("{name}, a pose"), against_reference(animator.clone(), false), 3.0);
+        verdict.faster(
+            &format!("{name}, a pose"),
+            against_reference(animator.clone(), false),
+            3.0,
+        );
         let (ours, plain) = against_reference(animator.clone(), true);
         let ratio = plain.div_duration_f64(ours);
         println!("       the same with its frames decoded beforehand: {plain:.2?}, {ratio:.1}x");
-        let times = in_turns(ROUNDS, || crowd(&animator, true), || crowd(&animator, false));
-        verdict.faster(&format!("{name}, {PLAYERS} players with levels of detail"), times, 4.0);
+        let times = in_turns(
+            ROUNDS,
+            || crowd(&animator, true),
+            || crowd(&animator, false),
+        );
+        verdict.faster(
+            &format!("{name}, {PLAYERS} players with levels of detail"),
+            times,
+            4.0,
+        );
     }
     verdict.exit_code()
 }

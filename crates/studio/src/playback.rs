@@ -117,7 +117,10 @@ impl Animator {
     pub fn switch(&mut self, sequence: usize) {
         // A script may overrule the engine's choice in every frame. What was never shown is not
         // faded from.
-        if let Some(&Fade { layer, left: 1.0, .. }) = self.fades.first() {
+        if let Some(&Fade {
+            layer, left: 1.0, ..
+        }) = self.fades.first()
+        {
             if layer.sequence == sequence && self.base.sequence != sequence {
                 self.base.cycle = layer.cycle;
                 self.fades.remove(0);
@@ -202,9 +205,6 @@ impl Animator {
     pub fn is_restless(&self) -> bool {
         let base = self.model.sequences.get(self.base.sequence);
         let is_clocked = base.is_some_and(|it| it.flags.contains(AnimationFlags::REAL_TIME));
-        is_clocked
-            || !self.fades.is_empty()
-            || !self.model.autoplay.is_empty()
-            || self.is_jiggling
+        is_clocked || !self.fades.is_empty() || !self.model.autoplay.is_empty() || self.is_jiggling
     }
 }

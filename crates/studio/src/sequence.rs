@@ -178,7 +178,11 @@ impl Model {
 
     /// How many animations there are in the files before a sequence's own.
     pub fn first_animation(&self, sequence: &Sequence) -> usize {
-        (self.files().take(sequence.part).map(|it| it.animations.len())).sum()
+        (self
+            .files()
+            .take(sequence.part)
+            .map(|it| it.animations.len()))
+        .sum()
     }
 
     /// The animations that time a sequence, weighted over the whole square of the grid.

@@ -74,7 +74,9 @@ end
 engine.matrix_of_rows = matrix_of
 
 function ENTITY:GetBoneMatrix(bone) return (matrix_of(bone_matrix(build(handle(self)), number(bone, 1)))) end
-function ENTITY:SetBoneMatrix(bone, value) engine.set_bone_matrix(build(handle(self)), number(bone, 1), unpack_matrix(value, 2)) end
+function ENTITY:SetBoneMatrix(bone, value)
+	engine.set_bone_matrix(build(handle(self)), number(bone, 1), unpack_matrix(value, 2))
+end
 
 function ENTITY:GetBonePosition(bone)
 	local x, y, z, pitch, yaw, roll = bone_place(build(handle(self)), number(bone, 1))
@@ -94,7 +96,9 @@ end
 for part, name in next, { [0] = "Position", "Angles", "Scale" } do
 	local new, parts = name == "Angles" and angle or vector, name == "Angles" and unpack_angle or unpack_vector
 	ENTITY["GetManipulateBone" .. name] = function(self, bone) return (new(manipulation(handle(self), number(bone, 1), part))) end
-	ENTITY["ManipulateBone" .. name] = function(self, bone, value) manipulate(handle(self), number(bone, 1), part, parts(value, 2)) end
+	ENTITY["ManipulateBone" .. name] = function(self, bone, value)
+		manipulate(handle(self), number(bone, 1), part, parts(value, 2))
+	end
 end
 
 function ENTITY:GetManipulateBoneJiggle(bone) return (manipulation(handle(self), number(bone, 1), 3)) end
@@ -122,7 +126,9 @@ function ENTITY:GetHitboxSetCount() return (engine.hitbox_set_count(handle(self)
 ENTITY.GetHitBoxGroupCount = ENTITY.GetHitboxSetCount
 function ENTITY:GetHitBoxCount(set) return (select(2, about_set(handle(self), number(set, 1)))) end
 function ENTITY:GetHitBoxBone(hitbox, set) return (about_hitbox(handle(self), number(hitbox, 1), number(set, 2))) end
-function ENTITY:GetHitBoxHitGroup(hitbox, set) return (select(2, about_hitbox(handle(self), number(hitbox, 1), number(set, 2)))) end
+function ENTITY:GetHitBoxHitGroup(hitbox, set)
+	return (select(2, about_hitbox(handle(self), number(hitbox, 1), number(set, 2))))
+end
 
 function ENTITY:GetHitBoxBounds(hitbox, set)
 	local bone, _, a, b, c, x, y, z = about_hitbox(handle(self), number(hitbox, 1), number(set, 2))

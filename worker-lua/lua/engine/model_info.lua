@@ -1,6 +1,7 @@
 -- What scripts may ask of a model by its path.
 local engine = ...
-local cast, floats, number, text, vector = engine.ffi.cast, engine.ffi.typeof("const float *"), engine.number, engine.text, engine.new_vector
+local cast, floats, number, text, vector =
+	engine.ffi.cast, engine.ffi.typeof("const float *"), engine.number, engine.text, engine.new_vector
 local ipairs, unpack = ipairs, unpack
 
 local FACTS = {
@@ -27,7 +28,8 @@ local function vertex_at(f)
 		if f[at + 1] > 0 then weights[#weights + 1] = { bone = f[at], weight = f[at + 1] } end
 	end
 	return {
-		pos = vector(f[0], f[1], f[2]), normal = normal, u = f[6], v = f[7], tangent = tangent, binormal = normal:Cross(tangent) * f[11],
+		pos = vector(f[0], f[1], f[2]), normal = normal, u = f[6], v = f[7], tangent = tangent,
+			binormal = normal:Cross(tangent) * f[11],
 		userdata = { f[8], f[9], f[10], f[11] }, weights = weights,
 	}
 end

@@ -38,7 +38,7 @@ end
 function engine.on_player_body(body, x, y, z)
 	local player = object_of(body)
 	if not (is_hooked("CalcMainActivity") or is_hooked("UpdateAnimation") or interludes[player]) then return end
-	local speed = engine.move_body(body, chosen_sequence(player, body, x, y, z))
+	local speed = engine.animate_body(body, chosen_sequence(player, body, x, y, z))
 	fire("UpdateAnimation", player, vector(x, y, z), speed)
 end
 

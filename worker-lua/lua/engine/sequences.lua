@@ -72,7 +72,9 @@ local function name_of(place, unknown)
 	end
 end
 ENTITY.GetSequenceName, ENTITY.GetSequenceActivityName = name_of(1, "Unknown"), name_of(2, "Not Found!")
-function ENTITY:GetSequenceActivity(sequence) return (activity_number(select(2, names_of(handle(self), number(sequence, 1))) or "")) end
+function ENTITY:GetSequenceActivity(sequence)
+	return (activity_number(select(2, names_of(handle(self), number(sequence, 1))) or ""))
+end
 
 function ENTITY:GetSequenceList()
 	local list = {}
@@ -143,7 +145,9 @@ function ENTITY:LookupPoseParameter(name) return (parameter_given(self, text(nam
 function ENTITY:GetNumPoseParameters() return engine.parameter_count(handle(self)) or 0 end
 function ENTITY:GetPoseParameter(parameter) return about_parameter(handle(self), parameter_given(self, parameter)) or 0 end
 function ENTITY:GetPoseParameterName(id) return select(4, about_parameter(handle(self), number(id, 1))) or "" end
-function ENTITY:SetPoseParameter(parameter, value) engine.set_parameter(handle(self), parameter_given(self, parameter), number(value, 2)) end
+function ENTITY:SetPoseParameter(parameter, value)
+	engine.set_pose_parameter(handle(self), parameter_given(self, parameter), number(value, 2))
+end
 function ENTITY:ClearPoseParameters() engine.clear_parameters(handle(self)) end
 
 function ENTITY:GetPoseParameterRange(parameter)

@@ -45,7 +45,11 @@ pub(super) fn of_model(
 /// An argument that is a place in a list. A negative one is in none.
 pub(super) fn place(call: &Call<'_>, index: i32) -> Outcome<usize> {
     let number = call.number(index)?;
-    Ok(if number >= 0.0 { number as usize } else { usize::MAX })
+    Ok(if number >= 0.0 {
+        number as usize
+    } else {
+        usize::MAX
+    })
 }
 
 pub(super) fn push_place(call: &Call<'_>, place: Option<usize>) -> Outcome {
@@ -93,7 +97,11 @@ fn bone(call: &mut Call<'_>) -> Outcome<Option<Affine3A>> {
 fn set_matrix(call: &mut Call<'_>) -> Outcome {
     let rows: [f32; 12] = call.floats(3)?;
     let columns = std::array::from_fn(|at| rows[at % 3 * 4 + at / 3]);
-    (call.game).set_bone(handle(call)?, place(call, 2)?, Affine3A::from_cols_array(&columns));
+    (call.game).set_bone(
+        handle(call)?,
+        place(call, 2)?,
+        Affine3A::from_cols_array(&columns),
+    );
     Ok(())
 }
 
@@ -106,12 +114,19 @@ fn present_manipulation(call: &mut Call<'_>) -> Outcome<Manipulation> {
 fn manipulation(call: &mut Call<'_>) -> Outcome {
     let it = present_manipulation(call)?;
     let jiggle = Vec3::X * it.jiggles.map_or(0.0, |it| if it { 1.0 } else { 2.0 });
-    push_vector(call, call.choice(3, 0, &[it.position, it.angles, it.scale, jiggle])?)
+    push_vector(
+        call,
+        call.choice(3, 0, &[it.position, it.angles, it.scale, jiggle])?,
+    )
 }
 
 /// `(handle, bone, part, x, y, z)`. Outfits reset every bone in every frame, which costs no pose.
 fn manipulate(call: &mut Call<'_>) -> Outcome {
-    let (before, value, bone) = (present_manipulation(call)?, call.vector(4)?, place(call, 2)?);
+    let (before, value, bone) = (
+        present_manipulation(call)?,
+        call.vector(4)?,
+        place(call, 2)?,
+    );
     let mut change = before;
     match call.byte(3)? {
         0 => change.position = value,

@@ -25,7 +25,10 @@ pub(super) const NATIVES: Library = &[
 fn find(call: &Call<'_>, model: &Model) -> Outcome {
     let (name, all) = (call.text(2)?, &model.face.controllers);
     let by_start = || all.iter().position(|it| it.name.starts_with(&*name));
-    push_place(call, all.iter().position(|it| it.name == name).or_else(by_start))
+    push_place(
+        call,
+        all.iter().position(|it| it.name == name).or_else(by_start),
+    )
 }
 
 /// `(handle, flex)`: returns its name, its group and its range.
@@ -50,6 +53,10 @@ fn set_weight(call: &mut Call<'_>) -> Outcome {
 /// `(handle, is relative to the eyes, x, y, z)`. All zeros look straight ahead.
 fn set_eye_target(call: &mut Call<'_>) -> Outcome {
     let target = Some(call.vector(3)?).filter(|&it| it != Vec3::ZERO);
-    let targets = if call.is_true(2) { (target, None) } else { (None, target) };
+    let targets = if call.is_true(2) {
+        (target, None)
+    } else {
+        (None, target)
+    };
     change(call, |it| (it.local_view_target, it.view_target) = targets)
 }

@@ -160,3 +160,12 @@ impl Host {
         self.console.flush(report);
     }
 }
+
+#[cfg(test)]
+#[test]
+fn no_native_hides_another() {
+    let mut seen = std::collections::HashSet::new();
+    for (name, _) in ALL.iter().copied().flatten() {
+        assert!(seen.insert(name), "{name} is defined twice");
+    }
+}

@@ -44,7 +44,12 @@ fn about(call: &mut Call<'_>) -> Outcome {
         return Ok(());
     };
     let (mdl, stem) = (model.mdl(), model.name.trim_end_matches(".mdl"));
-    let phy = call.host.files.vfs.read(&format!("{stem}.phy")).unwrap_or_default();
+    let phy = call
+        .host
+        .files
+        .vfs
+        .read(&format!("{stem}.phy"))
+        .unwrap_or_default();
     call.push_bytes(text_of(&phy).unwrap_or_default())?;
     for text in [&mdl.key_values, &mdl.name, &mdl.surface_property] {
         call.push_text(text)?;
@@ -77,15 +82,24 @@ fn bind_pose(call: &mut Call<'_>) -> Outcome {
 
 /// The bytes of a model's `.vvd` and `.vtx`.
 pub(crate) fn mesh_files(vfs: &Vfs, model: &str) -> Option<[vfs::Bytes; 2]> {
-    let read = |kind| vfs.read(&format!("{}.{kind}", model.strip_suffix(".mdl")?)).ok();
-    let triangles = ["dx90.vtx", "vtx", "dx80.vtx", "sw.vtx"].into_iter().find_map(read);
+    let read = |kind| {
+        vfs.read(&format!("{}.{kind}", model.strip_suffix(".mdl")?))
+            .ok()
+    };
+    let triangles = ["dx90.vtx", "vtx", "dx80.vtx", "sw.vtx"]
+        .into_iter()
+        .find_map(read);
     Some([read("vvd")?, triangles?])
 }
 
 /// `(model, lod, body)`: returns a material, vertices and corners for each mesh. A vertex is 18
 /// floats: position, normal, uv, tangent with its sign, and three pairs of bone and weight.
 fn meshes(call: &mut Call<'_>) -> Outcome {
-    let (lod, body, vfs) = (call.number(2)? as usize, call.number(3)? as u32, &call.host.files.vfs);
+    let (lod, body, vfs) = (
+        call.number(2)? as usize,
+        call.number(3)? as u32,
+        &call.host.files.vfs,
+    );
     let Some(model) = model(call)? else {
         return Ok(());
     };
@@ -107,7 +121,10 @@ fn meshes(call: &mut Call<'_>) -> Outcome {
             return Err(format!("{} has too many vertices to list", model.name));
         }
         call.push_text(&material(vfs, mdl, mesh.material_slot))?;
-        let floats = own.vertices.clone().flat_map(|it| vertex(&geometry, it as usize));
+        let floats = own
+            .vertices
+            .clone()
+            .flat_map(|it| vertex(&geometry, it as usize));
         call.push_bytes(&Vec::from_iter(floats.flat_map(f32::to_ne_bytes)))?;
         let corners = corners.iter().map(|it| (it - own.vertices.start) as f32);
         call.push_bytes(&Vec::from_iter(corners.flat_map(f32::to_ne_bytes)))?;
@@ -118,15 +135,22 @@ fn meshes(call: &mut Call<'_>) -> Outcome {
 fn material(vfs: &Vfs, mdl: &Mdl, slot: usize) -> String {
     let number = mdl.material_index(0, slot).unwrap_or(usize::MAX);
     let paths = || mdl.material_paths(number).take(MOST_FOLDERS);
-    let path = paths().find(|it| vfs.exists(it)).or_else(|| paths().next()).unwrap_or_default();
-    path.trim_start_matches("materials/").trim_end_matches(".vmt").to_owned()
+    let path = paths()
+        .find(|it| vfs.exists(it))
+        .or_else(|| paths().next())
+        .unwrap_or_default();
+    path.trim_start_matches("materials/")
+        .trim_end_matches(".vmt")
+        .to_owned()
 }
 
 fn vertex(geometry: &Geometry, index: usize) -> impl Iterator<Item = f32> + use<> {
     let vertex = geometry.vertices[index];
     let tangent = (geometry.tangents.get(index)).map(|it| (it.direction, it.handedness));
     let (direction, sign) = tangent.unwrap_or(([1.0, 0.0, 0.0], 1.0));
-    let weights = vertex.bone_weights().flat_map(|(bone, weight)| [bone.into(), weight]);
+    let weights = vertex
+        .bone_weights()
+        .flat_map(|(bone, weight)| [bone.into(), weight]);
     let place = [vertex.position, vertex.normal].into_iter().flatten();
     (place.chain(vertex.uv).chain(direction).chain([sign]))
         .chain(weights.chain(std::iter::repeat(0.0)).take(6))

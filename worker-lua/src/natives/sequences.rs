@@ -33,12 +33,12 @@ pub(super) const NATIVES: Library = &[
     ("engine.parameter_count", |call| of_model(call, |call, it| call.push_number(it.parameters.len() as u32))),
     ("engine.find_parameter", |call| of_model(call, |call, it| push_place(call, it.parameter(&call.text(2)?)))),
     ("engine.about_parameter", |call| of_animator(call, about_parameter)),
-    ("engine.set_parameter", |call| { let (at, [value]) = (place(call, 2)?, call.floats(3)?); change(call, |it| it.set_parameter(at, value)) }),
+    ("engine.set_pose_parameter", |call| { let (at, [value]) = (place(call, 2)?, call.floats(3)?); change(call, |it| it.set_parameter(at, value)) }),
     ("engine.clear_parameters", |call| change(call, Animator::clear_parameters)),
     ("engine.controller", |call| of_animator(call, controller)),
     ("engine.set_controller", set_controller),
     ("engine.set_ik", |call| { let is_on = call.is_true(2); change(call, |it| it.uses_ik = is_on) }),
-    ("engine.move_body", move_body),
+    ("engine.animate_body", move_body),
     ("engine.player_action", |call| { call.game.player_animation_event(handle(call)?, call.number(2)? as u32, call.number(3)? as i32); Ok(()) }),
     ("engine.swallow_animation_event", |call| { call.game.swallow_animation_event(); Ok(()) }),
 ];
@@ -48,11 +48,24 @@ const MOST_BLENDS: usize = 256;
 
 pub(crate) fn cue(vm: &Vm, cue: AnimationCue<'_>, game: &mut Game) -> anyhow::Result<()> {
     match cue {
-        AnimationCue::Player(it, Vec3 { x, y, z }) => vm.fire(game, "on_player_body", (it.0, x, y, z)),
-        AnimationCue::Action(it, event, data) => vm.fire(game, "on_player_action", (it.0, event, data)),
+        AnimationCue::Player(it, Vec3 { x, y, z }) => {
+            vm.fire(game, "on_player_body", (it.0, x, y, z))
+        }
+        AnimationCue::Action(it, event, data) => {
+            vm.fire(game, "on_player_action", (it.0, event, data))
+        }
         AnimationCue::Event(AnimationEvent { entity, event }) => {
-            let Event { number, name, options, .. } = event;
-            vm.fire(game, "on_animation_event", (entity.0, *number, &**name, &**options))
+            let Event {
+                number,
+                name,
+                options,
+                ..
+            } = event;
+            vm.fire(
+                game,
+                "on_animation_event",
+                (entity.0, *number, &**name, &**options),
+            )
         }
         AnimationCue::Bones(it) => vm.fire(game, "on_bones", it.0),
     }
@@ -96,7 +109,9 @@ fn about_sequence(call: &Call<'_>, model: &Model) -> Outcome {
         raw.pose.into(),
         raw.cycle_pose_parameter.into(),
     ];
-    numbers.into_iter().try_for_each(|it| call.push_number(it))?;
+    numbers
+        .into_iter()
+        .try_for_each(|it| call.push_number(it))?;
     let cells = 0..columns.saturating_mul(rows).min(MOST_BLENDS);
     (cells.filter_map(|cell| stored.animation(cell % columns, cell / columns)))
         .try_for_each(|it| call.push_number((model.first_animation(sequence) + it) as u32))
@@ -108,7 +123,8 @@ fn about_animation(call: &Call<'_>, model: &Model) -> Outcome {
     all.nth(place(call, 2)?).map_or(Ok(()), |it| {
         call.push_text(&it.name)?;
         call.push_number(it.raw.fps)?;
-        call.push_number(it.raw.flags).and(call.push_number(it.frames))
+        call.push_number(it.raw.flags)
+            .and(call.push_number(it.frames))
     })
 }
 
@@ -116,7 +132,9 @@ fn about_animation(call: &Call<'_>, model: &Model) -> Outcome {
 fn travel(call: &Call<'_>, animator: &Animator) -> Outcome {
     let (sequence, [cycle]) = (place(call, 2)?, call.floats(3)?);
     let found = (animator.model()).travel(sequence, animator.parameters(), cycle);
-    found.map_or(Ok(()), |(way, yaw)| push_vector(call, way).and(call.push_number(yaw)))
+    found.map_or(Ok(()), |(way, yaw)| {
+        push_vector(call, way).and(call.push_number(yaw))
+    })
 }
 
 /// `(handle, sequence)`. One that loops and already plays goes on, since scripts ask in each frame.
@@ -141,7 +159,9 @@ fn which_layer(call: &Call<'_>) -> Outcome<Option<usize>> {
 /// `(handle, layer)`: returns its sequence, cycle, rate and weight.
 fn layer(call: &Call<'_>, animator: &Animator) -> Outcome {
     let layer = which_layer(call)?.map_or(Some(&animator.base), |it| animator.layers.get(it));
-    layer.map_or(Ok(()), |it| call.push_floats([it.sequence as f32, it.cycle, it.rate, it.weight]))
+    layer.map_or(Ok(()), |it| {
+        call.push_floats([it.sequence as f32, it.cycle, it.rate, it.weight])
+    })
 }
 
 /// `(handle, layer, place among those four from 1, value)`.
@@ -168,7 +188,11 @@ fn start_layer(call: &mut Call<'_>) -> Outcome {
     let (cycle, is_once) = (cycle.clamp(0.0, 1.0), call.is_true(5));
     change(call, |it| {
         if at < it.layers.len() && sequence < it.model().sequences.len() {
-            it.layers[at] = Layer { cycle, is_once, ..Layer::new(sequence) };
+            it.layers[at] = Layer {
+                cycle,
+                is_once,
+                ..Layer::new(sequence)
+            };
         }
     })
 }

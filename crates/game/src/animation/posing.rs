@@ -190,9 +190,10 @@ impl Game {
         );
         let state = states.get_mut(handle)?;
         let has_moved = std::mem::replace(&mut state.animator.transform, to_world) != to_world;
-        if state.is_held || !state.is_stale
-            && state.merged_with == merge
-            && !(has_moved && state.animator.is_ragdoll())
+        if state.is_held
+            || !state.is_stale
+                && state.merged_with == merge
+                && !(has_moved && state.animator.is_ragdoll())
         {
             return Some(state.version);
         }

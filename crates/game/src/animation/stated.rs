@@ -144,8 +144,9 @@ impl Stated {
                 (animator.controllers[at], is_new) = (*kept, true);
             }
         }
-        self.is_local =
-            matches!(entity.kind, Kind::Player | Kind::ViewModel) || entity.get(IS_CLIENT_SIDE) || self.is_kept_local;
+        self.is_local = matches!(entity.kind, Kind::Player | Kind::ViewModel)
+            || entity.get(IS_CLIENT_SIDE)
+            || self.is_kept_local;
         if entity.kind == Kind::Player {
             return true;
         }
@@ -346,7 +347,10 @@ impl Game {
             stated.manipulators[tool] = now;
             if before != now && (before.names_a_thing() || now.names_a_thing()) {
                 // One that is gone has done nothing.
-                apply(entities.thing(now).map_or(&Values::default(), |it| it), animator);
+                apply(
+                    entities.thing(now).map_or(&Values::default(), |it| it),
+                    animator,
+                );
                 is_new = true;
             }
         }

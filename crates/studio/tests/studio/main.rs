@@ -20,5 +20,8 @@ fn place(animator: &mut Animator, bone: usize) -> Vec3 {
 
 #[track_caller]
 fn assert_near(found: Vec3, wanted: [f32; 3]) {
-    assert!(found.abs_diff_eq(wanted.into(), 0.01), "{found} is not {wanted:?}");
+    assert!(
+        found.abs_diff_eq(wanted.into(), 0.01),
+        "{found} is not {wanted:?}"
+    );
 }

@@ -11,7 +11,17 @@ use crate::{assert_near, place};
 fn one_second(flags: u32) -> Sequence {
     let frames = vec![turned(0.0).frames.remove(0), turned(90.0).frames.remove(0)];
     let events = vec![(0.0, 1), (0.5, 2), (1.0, 3)];
-    Sequence { flags, events, ..plain("", Animation { frames, rules: Vec::new() }) }
+    Sequence {
+        flags,
+        events,
+        ..plain(
+            "",
+            Animation {
+                frames,
+                rules: Vec::new(),
+            },
+        )
+    }
 }
 
 fn events_of(animator: &mut Animator, steps: usize) -> Vec<i32> {
@@ -36,7 +46,11 @@ fn each_event_is_passed_once_a_cycle() {
 #[test]
 fn a_gesture_ends_by_itself() {
     let mut arm = arm(vec![plain("rest", turned(0.0)), one_second(0)]);
-    arm.layers[0] = Layer { is_once: true, rate: 2.0, ..Layer::new(1) };
+    arm.layers[0] = Layer {
+        is_once: true,
+        rate: 2.0,
+        ..Layer::new(1)
+    };
     arm.advance(0.25, |_| {});
     assert_near(place(&mut arm, 1), [7.071, 7.071, 0.0]);
     arm.advance(0.3, |_| {});
@@ -44,7 +58,10 @@ fn a_gesture_ends_by_itself() {
 }
 
 fn low_and_high() -> Animator {
-    let mut arm = arm(vec![plain("low", turned(0.0)), plain("high", moved(0.0, 0.0, 64.0))]);
+    let mut arm = arm(vec![
+        plain("low", turned(0.0)),
+        plain("high", moved(0.0, 0.0, 64.0)),
+    ]);
     arm.pose(0.0);
     arm
 }
@@ -73,17 +90,32 @@ fn a_choice_that_is_overruled_in_each_frame_does_not_show() {
 
 #[test]
 fn an_activitys_sequences_come_as_often_as_their_weights_say() {
-    let idle = |weight| Sequence { activity: ("ACT_IDLE", weight), ..plain("", turned(0.0)) };
+    let idle = |weight| Sequence {
+        activity: ("ACT_IDLE", weight),
+        ..plain("", turned(0.0))
+    };
     let arm = arm(vec![plain("other", turned(0.0)), idle(1), idle(3)]);
     let chosen = [0, 1, 2, 3, 4].map(|seed| arm.model().select("act_idle", seed).unwrap());
-    assert_eq!((chosen, arm.model().select("ACT_RUN", 0)), ([1, 2, 2, 2, 1], None));
+    assert_eq!(
+        (chosen, arm.model().select("ACT_RUN", 0)),
+        ([1, 2, 2, 2, 1], None)
+    );
 }
 
 #[test]
 fn importance_sets_the_rate() {
     let viewer = Viewer::new(Vec3::ZERO, Vec3::X, 90.0, 16.0 / 9.0);
     let rates = [300.0, 3000.0, 30_000.0, -100.0, -1000.0].map(|x| viewer.rate(Vec3::X * x, 40.0));
-    assert_eq!(rates, [Rate::Full, Rate::Reduced, Rate::Never, Rate::Reduced, Rate::Never]);
+    assert_eq!(
+        rates,
+        [
+            Rate::Full,
+            Rate::Reduced,
+            Rate::Never,
+            Rate::Reduced,
+            Rate::Never
+        ]
+    );
     for (rate, poses) in [(Rate::Full, 120), (Rate::Reduced, 20), (Rate::Never, 0)] {
         let mut arm = low_and_high();
         let times = (1..=120).map(|frame| f64::from(frame) / 120.0);
@@ -95,7 +127,9 @@ fn importance_sets_the_rate() {
 #[test]
 fn threads_give_the_same_poses() {
     let mut crowd = vec![arm(vec![one_second(0)]); 100];
-    (0_u8..).zip(&mut crowd).for_each(|(number, it)| it.base.cycle = f32::from(number) / 99.0);
+    (0_u8..)
+        .zip(&mut crowd)
+        .for_each(|(number, it)| it.base.cycle = f32::from(number) / 99.0);
     let mut alone = crowd.clone();
     studio::pose_all(&mut crowd, |it| Some(it), None, 0.0);
     for (together, alone) in crowd.iter().zip(&mut alone) {

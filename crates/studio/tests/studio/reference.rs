@@ -18,7 +18,10 @@ struct Joint {
 
 impl From<BonePose> for Joint {
     fn from(it: BonePose) -> Self {
-        Self { rotation: it.rotation.to_array(), position: it.position.to_array() }
+        Self {
+            rotation: it.rotation.to_array(),
+            position: it.position.to_array(),
+        }
     }
 }
 
@@ -57,7 +60,10 @@ fn between(a: [f32; 3], b: [f32; 3], part: f32) -> [f32; 3] {
 impl Joint {
     fn blend(self, other: Self, part: f32) -> Self {
         let rotation = sum(self.rotation, 1.0 - part, other.rotation, part);
-        Self { rotation, position: between(self.position, other.position, part) }
+        Self {
+            rotation,
+            position: between(self.position, other.position, part),
+        }
     }
 
     fn lay(&mut self, other: Self, weight: f32, flags: AnimationFlags) {
@@ -76,9 +82,24 @@ impl Joint {
     fn matrix(self) -> Matrix {
         let ([x, y, z, w], at) = (self.rotation, self.position);
         [
-            [1.0 - 2.0 * (y * y + z * z), 2.0 * (x * y - w * z), 2.0 * (x * z + w * y), at[0]],
-            [2.0 * (x * y + w * z), 1.0 - 2.0 * (x * x + z * z), 2.0 * (y * z - w * x), at[1]],
-            [2.0 * (x * z - w * y), 2.0 * (y * z + w * x), 1.0 - 2.0 * (x * x + y * y), at[2]],
+            [
+                1.0 - 2.0 * (y * y + z * z),
+                2.0 * (x * y - w * z),
+                2.0 * (x * z + w * y),
+                at[0],
+            ],
+            [
+                2.0 * (x * y + w * z),
+                1.0 - 2.0 * (x * x + z * z),
+                2.0 * (y * z - w * x),
+                at[1],
+            ],
+            [
+                2.0 * (x * z - w * y),
+                2.0 * (y * z + w * x),
+                1.0 - 2.0 * (x * x + y * y),
+                at[2],
+            ],
         ]
     }
 }
@@ -107,13 +128,27 @@ impl<'a> Reference<'a> {
     pub fn new(model: &'a Model, keeps_frames: bool) -> Self {
         let file = model.files().last().expect("a model has a file");
         let kept = (file.animations.iter().enumerate()).filter(|_| keeps_frames);
-        let always = |&it: &usize| file.sequences[it].flags().contains(AnimationFlags::AUTOPLAY);
+        let always = |&it: &usize| {
+            file.sequences[it]
+                .flags()
+                .contains(AnimationFlags::AUTOPLAY)
+        };
         Self {
             model,
             file,
             bones: file.bones.iter().map(|it| model.bone(&it.name)).collect(),
-            parameters: file.pose_parameters.iter().flat_map(|it| model.parameter(&it.name)).collect(),
-            frames: kept.map(|(number, it)| (0..it.frames).map(|frame| decode(file, number, frame)).collect()).collect(),
+            parameters: file
+                .pose_parameters
+                .iter()
+                .flat_map(|it| model.parameter(&it.name))
+                .collect(),
+            frames: kept
+                .map(|(number, it)| {
+                    (0..it.frames)
+                        .map(|frame| decode(file, number, frame))
+                        .collect()
+                })
+                .collect(),
             autoplay: (0..file.sequences.len()).filter(always).collect(),
             sampled: Vec::new(),
             pose: Vec::new(),
@@ -124,7 +159,11 @@ impl<'a> Reference<'a> {
     /// The file's number for one of the model's sequences.
     pub fn own(&self, sequence: usize) -> usize {
         let name = &self.model.sequences[sequence].name;
-        self.file.sequences.iter().position(|it| it.name == *name).expect("a sequence of the last file")
+        self.file
+            .sequences
+            .iter()
+            .position(|it| it.name == *name)
+            .expect("a sequence of the last file")
     }
 
     /// The cell before a parameter's value, and how far it is to the next.
@@ -134,9 +173,16 @@ impl<'a> Reference<'a> {
             return (0, 0.0);
         };
         let value = values[self.parameters[parameter]];
-        let (start, end) = ({ sequence.raw.pose_starts }[axis], { sequence.raw.pose_ends }[axis]);
+        let (start, end) = (
+            { sequence.raw.pose_starts }[axis],
+            { sequence.raw.pose_ends }[axis],
+        );
         let even = |cell| start + (end - start) * cell as f32 / steps as f32;
-        let key = |cell: usize| sequence.pose_keys().map_or(even(cell), |it| it[axis][cell].get());
+        let key = |cell: usize| {
+            sequence
+                .pose_keys()
+                .map_or(even(cell), |it| it[axis][cell].get())
+        };
         let part = |cell| (value - key(cell)) / (key(cell + 1) - key(cell));
         let cell = (0..steps).find(|&it| part(it) <= 1.0).unwrap_or(steps - 1);
         (cell, part(cell).clamp(0.0, 1.0))
@@ -164,7 +210,9 @@ impl<'a> Reference<'a> {
             let after = (part > 0.0).then(|| frame(exact as u32 + 1));
             total += weight;
             for (bone, joint) in before.iter().enumerate() {
-                let joint = after.as_ref().map_or(*joint, |it| joint.blend(it[bone], part));
+                let joint = after
+                    .as_ref()
+                    .map_or(*joint, |it| joint.blend(it[bone], part));
                 match self.sampled.get_mut(bone) {
                     Some(so_far) => *so_far = so_far.blend(joint, weight / total),
                     None => self.sampled.push(joint),
@@ -191,18 +239,22 @@ impl<'a> Reference<'a> {
     pub fn pose(&mut self, playing: &[(usize, f32, f32)], values: &[f32]) {
         let bones = &self.model.mdl().bones;
         self.pose.clear();
-        self.pose.extend(bones.iter().map(|it| Joint::from(it.rest_pose())));
-        (playing.iter()).for_each(|&(sequence, cycle, weight)| self.play(sequence, cycle, weight, values));
+        self.pose
+            .extend(bones.iter().map(|it| Joint::from(it.rest_pose())));
+        (playing.iter())
+            .for_each(|&(sequence, cycle, weight)| self.play(sequence, cycle, weight, values));
         (0..self.autoplay.len()).for_each(|at| self.play(self.autoplay[at], 0.0, 1.0, values));
         self.matrices.clear();
         for (bone, joint) in bones.iter().zip(&self.pose) {
             let local = joint.matrix();
             let times = |row: [f32; 4]| {
-                let mut result = [0, 1, 2, 3].map(|i| row[0] * local[0][i] + row[1] * local[1][i] + row[2] * local[2][i]);
+                let mut result = [0, 1, 2, 3]
+                    .map(|i| row[0] * local[0][i] + row[1] * local[1][i] + row[2] * local[2][i]);
                 result[3] += row[3];
                 result
             };
-            self.matrices.push(bone.parent.map_or(local, |it| self.matrices[it].map(times)));
+            self.matrices
+                .push(bone.parent.map_or(local, |it| self.matrices[it].map(times)));
         }
     }
 

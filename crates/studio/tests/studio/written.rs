@@ -48,7 +48,10 @@ pub struct Animation {
 }
 
 pub fn still(pose: &[Joint]) -> Animation {
-    Animation { frames: vec![pose.to_vec()], rules: Vec::new() }
+    Animation {
+        frames: vec![pose.to_vec()],
+        rules: Vec::new(),
+    }
 }
 
 #[derive(Clone, Default)]
@@ -66,7 +69,11 @@ pub struct Sequence {
 }
 
 pub fn plain(name: &'static str, animation: Animation) -> Sequence {
-    Sequence { name, grid: vec![vec![animation]], ..Sequence::default() }
+    Sequence {
+        name,
+        grid: vec![vec![animation]],
+        ..Sequence::default()
+    }
 }
 
 #[derive(Default)]
@@ -96,7 +103,11 @@ impl File {
     }
 
     /// `make` is told where its record will lie.
-    fn each<I, T: IntoBytes + Immutable>(&mut self, items: Vec<I>, make: impl Fn(i32, I) -> T) -> Table {
+    fn each<I, T: IntoBytes + Immutable>(
+        &mut self,
+        items: Vec<I>,
+        make: impl Fn(i32, I) -> T,
+    ) -> Table {
         let table = Table::new(items.len() as i32, self.0.len() as i32);
         for item in items {
             self.list(&[make(self.0.len() as i32, item)]);
@@ -105,27 +116,36 @@ impl File {
     }
 
     fn bones(&mut self, bones: &[Bone]) -> Table {
-        let bones = bones.iter().map(|it| (it, self.text(it.name), self.list(&it.procedure.1).offset));
+        let bones = bones
+            .iter()
+            .map(|it| (it, self.text(it.name), self.list(&it.procedure.1).offset));
         let bones = bones.collect();
-        self.each(bones, |here, (it, name, procedure): (&Bone, _, _)| raw::Bone {
-            name_offset: name - here,
-            parent: it.parent.unwrap_or(-1),
-            position: it.position,
-            rotation: [0.0, 0.0, 0.0, 1.0],
-            procedure: it.procedure.0,
-            procedure_offset: procedure - here,
-            ..zero()
+        self.each(bones, |here, (it, name, procedure): (&Bone, _, _)| {
+            raw::Bone {
+                name_offset: name - here,
+                parent: it.parent.unwrap_or(-1),
+                position: it.position,
+                rotation: [0.0, 0.0, 0.0, 1.0],
+                procedure: it.procedure.0,
+                procedure_offset: procedure - here,
+                ..zero()
+            }
         })
     }
 
     /// Frame by frame, each bone as a rotation of 48 bits and three floats.
     fn frames(&mut self, frames: &[Vec<Joint>]) -> i32 {
         let bones = frames[0].len();
-        let table = raw::FrameTable { frames_offset: 24 + bones as i32, frame_length: 18 * bones as i32, ..zero() };
+        let table = raw::FrameTable {
+            frames_offset: 24 + bones as i32,
+            frame_length: 18 * bones as i32,
+            ..zero()
+        };
         let start = self.list(&[table]).offset;
         self.list(&vec![0x18_u8; bones]);
         for &(position, [y, z]) in frames.iter().flatten() {
-            let turn = Quat::from_rotation_z(z.to_radians()) * Quat::from_rotation_y(y.to_radians());
+            let turn =
+                Quat::from_rotation_z(z.to_radians()) * Quat::from_rotation_y(y.to_radians());
             let packed = ((turn.xyz() + 1.0) * Vec3::new(32768.0, 32768.0, 16384.0)).round();
             self.list(&packed.to_array().map(|it| it as u16));
             self.list(&position);
@@ -138,11 +158,17 @@ impl File {
         for sequence in sequences {
             for it in sequence.grid.iter().flatten() {
                 let rules = it.rules.iter().map(|&(rule, position)| {
-                    let target = raw::Transform { position, rotation: [0.0, 0.0, 0.0, 1.0] };
+                    let target = raw::Transform {
+                        position,
+                        rotation: [0.0, 0.0, 0.0, 1.0],
+                    };
                     (rule, self.list(&[target; 4]).offset)
                 });
                 let rules = rules.collect();
-                let rules = self.each(rules, |here, (rule, track): (_, i32)| raw::IkRule { plain_track_offset: track - here, ..rule });
+                let rules = self.each(rules, |here, (rule, track): (_, i32)| raw::IkRule {
+                    plain_track_offset: track - here,
+                    ..rule
+                });
                 all.push((it, sequence.flags, self.frames(&it.frames), rules));
             }
         }
@@ -150,7 +176,10 @@ impl File {
             fps: 1.0,
             flags: flags & AnimationFlags::DELTA.bits() | AnimationFlags::FRAME_BY_FRAME.bits(),
             frames: it.frames.len() as i32,
-            data: raw::Location { block: 0, offset: data - here },
+            data: raw::Location {
+                block: 0,
+                offset: data - here,
+            },
             ik_rules: from(here, rules),
             ..zero()
         })
@@ -160,9 +189,19 @@ impl File {
         let (mut all, mut animations) = (Vec::new(), 0_i16..);
         for it in sequences {
             let cells = Vec::from_iter(it.grid.iter().flatten().flat_map(|_| animations.next()));
-            let events = self.each(it.events.clone(), |_, (cycle, number)| raw::Event { cycle, number, ..zero() });
+            let events = self.each(it.events.clone(), |_, (cycle, number)| raw::Event {
+                cycle,
+                number,
+                ..zero()
+            });
             let weights = self.list(&it.weights.clone().unwrap_or(vec![1.0; bones]));
-            let tables = [self.list(&cells), events, weights, self.list(&it.layers), self.list(&it.locks)];
+            let tables = [
+                self.list(&cells),
+                events,
+                weights,
+                self.list(&it.layers),
+                self.list(&it.locks),
+            ];
             all.push((it, [it.name, it.activity.0].map(|it| self.text(it)), tables));
         }
         self.each(all, |here, (it, [name, activity], tables)| {
@@ -179,7 +218,10 @@ impl File {
                 fade_in: 0.2,
                 fade_out: 0.2,
                 bone_weights_offset: weights.offset,
-                blends, events, layers, ik_locks,
+                blends,
+                events,
+                layers,
+                ik_locks,
                 ..zero()
             }
         })
@@ -194,10 +236,15 @@ impl Plan {
     pub fn bytes(&self) -> Vec<u8> {
         let mut file = File(vec![0; size_of::<raw::Header>()]);
         let [x, y, other] = ["x", "y", "models/other.mdl"].map(|it| file.text(it));
-        let links = [1, 2, 3].map(|bone| raw::IkLink { bone, knee_direction: self.knee.unwrap_or_default(), ..zero() });
+        let links = [1, 2, 3].map(|bone| raw::IkLink {
+            bone,
+            knee_direction: self.knee.unwrap_or_default(),
+            ..zero()
+        });
         let links = file.list(&links);
         let step = |_, (operation, operand)| raw::FlexStep { operation, operand };
-        let rules = Vec::from_iter((0..).zip(self.rules.iter().map(|it| file.each(it.clone(), step))));
+        let rules =
+            Vec::from_iter((0..).zip(self.rules.iter().map(|it| file.each(it.clone(), step))));
         let header = raw::Header {
             magic: raw::MAGIC,
             version: 49,
@@ -206,12 +253,28 @@ impl Plan {
             bones: file.bones(&self.bones),
             animations: file.animations(&self.sequences),
             sequences: file.sequences(&self.sequences, self.bones.len()),
-            pose_parameters: file.each(vec![x, y], |here, name| raw::PoseParameter { name_offset: name - here, start: -1.0, end: 1.0, ..zero() }),
-            ik_chains: file.each(Vec::from_iter(self.knee), |here, _| raw::IkChain { links: from(here, links), ..zero() }),
-            include_models: file.each(Vec::from_iter(&self.include), |here, _| raw::IncludeModel { path_offset: other - here, ..zero() }),
+            pose_parameters: file.each(vec![x, y], |here, name| raw::PoseParameter {
+                name_offset: name - here,
+                start: -1.0,
+                end: 1.0,
+                ..zero()
+            }),
+            ik_chains: file.each(Vec::from_iter(self.knee), |here, _| raw::IkChain {
+                links: from(here, links),
+                ..zero()
+            }),
+            include_models: file.each(Vec::from_iter(&self.include), |here, _| raw::IncludeModel {
+                path_offset: other - here,
+                ..zero()
+            }),
             flex_names: file.each(rules.clone(), |here, _| x - here),
-            flex_controllers: file.each(self.controllers.clone(), |_, [min, max]| raw::FlexController { min, max, ..zero() }),
-            flex_rules: file.each(rules, |here, (flex, steps)| raw::FlexRule { flex, steps: from(here, steps) }),
+            flex_controllers: file.each(self.controllers.clone(), |_, [min, max]| {
+                raw::FlexController { min, max, ..zero() }
+            }),
+            flex_rules: file.each(rules, |here, (flex, steps)| raw::FlexRule {
+                flex,
+                steps: from(here, steps),
+            }),
             ..zero()
         };
         header.write_to_prefix(&mut file.0).unwrap();

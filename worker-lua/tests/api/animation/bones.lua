@@ -27,13 +27,17 @@ test.near(bot:GetAttachment(eyes).Ang, Angle(0, 90, 0), 0.1)
 test.equal(bot:GetAttachment(eyes).Bone, head)
 
 local groups = {}
-for hitbox = 0, bot:GetHitBoxCount(bot:GetHitboxSet()) - 1 do groups[bot:GetHitBoxBone(hitbox, 0)] = bot:GetHitBoxHitGroup(hitbox, 0) end
-assert(groups[head] == HITGROUP_HEAD and bot:GetHitBoxBounds(99, 0) == nil and bot:GetHitBoxBounds(0, 0).x < select(2, bot:GetHitBoxBounds(0, 0)).x)
+for hitbox = 0, bot:GetHitBoxCount(bot:GetHitboxSet()) - 1 do
+	groups[bot:GetHitBoxBone(hitbox, 0)] = bot:GetHitBoxHitGroup(hitbox, 0)
+end
+assert(groups[head] == HITGROUP_HEAD and bot:GetHitBoxBounds(99, 0) == nil)
+assert(bot:GetHitBoxBounds(0, 0).x < select(2, bot:GetHitBoxBounds(0, 0)).x)
 
 -- The neck's x points up.
 bot:ManipulateBonePosition(head, Vector(5, 0, 0))
 bot:ManipulateBoneAngles(head, Angle(0, 0, 270))
-assert(bot:GetManipulateBoneAngles(head) == Angle(0, 0, 270) and bot:GetManipulateBoneScale(head) == Vector(1, 1, 1) and bot:HasBoneManipulations())
+assert(bot:GetManipulateBoneAngles(head) == Angle(0, 0, 270) and bot:GetManipulateBoneScale(head) == Vector(1, 1, 1))
+assert(bot:HasBoneManipulations())
 test.near(bot:GetAttachment(eyes).Pos, Vector(103.5, 0, 72), 0.05)
 bot:ManipulateBonePosition(head, Vector())
 bot:ManipulateBoneAngles(head, Angle())
@@ -65,8 +69,10 @@ bot:SetupBones()
 test.wait(function() return not IsValid(bot) end)
 
 local info, meshes, bind = util.GetModelInfo(BOT), util.GetModelMeshes(BOT)
-assert(info.BoneCount == coat:GetBoneCount() and info.Attachments[eyes].name == "eyes" and info.KeyValues:find("^solid") and not info.StaticProp)
-assert(#meshes == info.MeshCount and #meshes[1].triangles % 3 == 0 and not Material(meshes[1].material):IsError() and util.IsModelLoaded(BOT))
+assert(info.BoneCount == coat:GetBoneCount() and info.Attachments[eyes].name == "eyes" and info.KeyValues:find("^solid"))
+assert(not info.StaticProp)
+assert(#meshes == info.MeshCount and #meshes[1].triangles % 3 == 0 and not Material(meshes[1].material):IsError())
+assert(util.IsModelLoaded(BOT))
 test.near(bind[head].matrix * Vector(0, 0, 65), Vector(2, 0, 0), 0.01)
 for _, corner in ipairs(meshes[1].triangles) do
 	assert(corner.pos:WithinAABox(info.HullMin - Vector(1, 1, 1), info.HullMax + Vector(1, 1, 1)) and bind[corner.weights[1].bone])

@@ -2,7 +2,9 @@
 -- with: server
 local me = LocalPlayer()
 local function plays(stem) test.wait(function() return me:GetSequenceName(me:GetSequence()):find("^" .. stem) end) end
-local function gestures(slot, stem) test.wait(function() return me:IsValidLayer(slot) and me:GetSequenceName(me:GetLayerSequence(slot)):find(stem) end) end
+local function gestures(slot, stem)
+	test.wait(function() return me:IsValidLayer(slot) and me:GetSequenceName(me:GetLayerSequence(slot)):find(stem) end)
+end
 
 -- The engine and the base gamemode choose alike.
 test.wait(function() return me:IsOnGround() end)
@@ -41,7 +43,8 @@ hook.Add("UpdateAnimation", "test", function(player, velocity, speed)
 	if velocity:Length2D() > 100 and player:IsOnGround() then speeds[player] = speed end
 end)
 plays("sit_pistol")
-hook.Add("CalcMainActivity", "test", function(player) return player == me and ACT_MP_SWIM or nil, me:LookupSequence("drive_jeep") end)
+hook.Add("CalcMainActivity", "test", function(player) return player == me and ACT_MP_SWIM or nil,
+	me:LookupSequence("drive_jeep") end)
 plays("drive_jeep")
 test.wait(function() return (speeds[player.GetBots()[1]] or 0) > 50 end)
 
