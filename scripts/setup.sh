@@ -78,5 +78,7 @@ set_up() {
   if command -v ccache >/dev/null; then
     export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
     export CCACHE_DIR=${CCACHE_DIR:-$CARGO_TARGET_DIR/ccache} CCACHE_BASEDIR=$CARGO_TARGET_DIR CCACHE_NOHASHDIR=1
+    # Without this, nothing that uses a precompiled header is cached, and all of Jolt does.
+    export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
   fi
 }
