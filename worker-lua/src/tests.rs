@@ -205,7 +205,9 @@ fn a_script_in_a_game_folder_is_stopped_like_an_addons() {
 fn a_replaced_dispatcher_is_used_until_it_is_stopped() {
     let source = "function hook.Call(event) print(event) while event == 'Tick' do end end";
     let mut realm = Realm::with_addon(&[("autorun/hooks.lua", source)]);
-    assert_eq!(output()[4..], ["Initialize", "InitPostEntity", "Tick"]);
+    let mut events = output();
+    events.retain(|it| !it.contains("EntityCreated") && it != "NotifyShouldTransmit");
+    assert_eq!(events[4..], ["Initialize", "InitPostEntity", "Tick"]);
     assert!(realm.shows("HEALTH"));
 }
 

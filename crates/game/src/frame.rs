@@ -139,6 +139,9 @@ impl Game {
         {
             replay.draw_stage(&level.entities, commands);
         }
+        if pass == Pass::Translucent {
+            self.draw_trails();
+        }
     }
 
     /// Applies exposure, tone mapping and anti-aliasing to what has been drawn.

@@ -95,7 +95,11 @@ impl Game {
 
     /// All that [`Self::entity`] says of this client's player which is not in their entity.
     pub fn own_stance(&self) -> Option<(PlayerState, Vec3)> {
-        Some((*self.own_state()?, self.controls.angles()))
+        let commanded = self.predicted().map(|it| it.command.angles);
+        Some((
+            *self.own_state()?,
+            commanded.unwrap_or(self.controls.angles()),
+        ))
     }
 
     /// That of the last snapshot.

@@ -10,7 +10,8 @@ local error, ipairs, rawget, tobit, type = error, ipairs, rawget, bit.tobit, eng
 
 local NO_HANDLE, FIRST_OWN_INDEX = 2 ^ 23 - 1, 2 ^ 13
 local ENTITY = engine.new_class("Entity", TYPE_ENTITY)
-local copied = engine.ffi.cast("const int32_t *", engine.copied_entities())
+-- By index: the row that is up to date. The engine puts false in its place.
+local copies = engine.copies
 -- The first is by handle, the others by object.
 local objects, rows, tables = {}, {}, {}
 local null = engine.new_object(ENTITY)
@@ -18,7 +19,7 @@ NULL = null
 
 local function copy(row, health, ...)
 	if not health then return nil end
-	row.health, row.props = health, false
+	copies[row.index], row.health, row.props = row, health, false
 	row.max_health, row.flags, row.move_type, row.is_dormant, row.x, row.y, row.z, row.pitch, row.yaw, row.roll,
 		row.speed_x, row.speed_y, row.speed_z, row.eye_x, row.eye_y, row.eye_z, row.eye_pitch, row.eye_yaw, row.eye_roll = ...
 	return row
@@ -40,13 +41,13 @@ end
 -- The row of an entity as it is now, or nil if it is gone.
 local function living(object)
 	local row = rows[object]
-	if row and copied[row.index] == row.handle then return row end
+	if row and copies[row.index] == row then return row end
 	return (refresh(row))
 end
 
 local function current(object)
 	local row = rows[object]
-	if row and copied[row.index] == row.handle then return row end
+	if row and copies[row.index] == row then return row end
 	return refresh(row) or refuse_null(object)
 end
 

@@ -1,6 +1,5 @@
 //! Entities and players, which Lua names by their handles: who they are, and their coming and going.
 
-use std::cell::Cell;
 use std::collections::VecDeque;
 
 use collision::movement::PlayerState;
@@ -15,7 +14,6 @@ use crate::vm::{Call, Outcome};
 
 #[rustfmt::skip]
 pub(super) const NATIVES: Library = &[
-    ("engine.copied_entities", |call| call.push_address(call.host.entities.copied.as_ptr())),
     ("engine.copy_entity", copy),
     ("engine.identify", identify),
     ("engine.next_notice", next_notice),
@@ -37,44 +35,39 @@ pub(super) const NATIVES: Library = &[
 ];
 
 const GONE: &str = "Tried to use a NULL entity!";
-const NO_COPY: i32 = -1;
 
-/// Lua keeps copies of what it has read of entities. This says which of them are still true.
+/// Lua keeps copies of what it has read of entities. This finds those that are no longer true.
+#[derive(Default)]
 pub(crate) struct Mirror {
-    /// By index: the handle of the entity that was copied. Lua reads it through the FFI.
-    copied: Box<[Cell<i32>]>,
+    /// By index.
+    is_copied: Vec<bool>,
     /// The index of this client's player, and their stance when they were copied.
     own: Option<(usize, (PlayerState, Vec3))>,
     pub notices: VecDeque<(EntityHandle, Notice)>,
 }
 
-impl Default for Mirror {
-    fn default() -> Self {
-        Self {
-            copied: vec![Cell::new(NO_COPY); SLOT_LIMIT].into(),
-            own: None,
-            notices: VecDeque::new(),
-        }
-    }
-}
-
 impl Mirror {
     /// After anything that may have changed the game.
-    pub fn follow(&mut self, game: &mut Game) {
-        let forget = |index: usize| self.copied.get(index).map_or((), |it| it.set(NO_COPY));
+    pub fn follow(&mut self, game: &mut Game, forget: impl Fn(usize)) {
         if let Some(entities) = game.entities_mut() {
-            entities.take_touched(forget);
+            entities.take_touched(|index| self.drop_copy(index, &forget));
         }
         if let Some((index, _)) = self.own.take_if(|it| Some(it.1) != game.own_stance()) {
-            forget(index);
+            self.drop_copy(index, &forget);
         }
     }
 
     /// A player's eyes also depend on their seat and on the level's settings.
-    pub fn begin_cue(&mut self, game: &mut Game) {
-        self.follow(game);
+    pub fn begin_cue(&mut self, game: &mut Game, forget: impl Fn(usize)) {
+        self.follow(game, &forget);
         let players = game.level().map_or(0, |it| usize::from(it.max_players));
-        (self.copied.iter().take(players + 1)).for_each(|it| it.set(NO_COPY));
+        (1..=players).for_each(|index| self.drop_copy(index, &forget));
+    }
+
+    fn drop_copy(&mut self, index: usize, forget: &impl Fn(usize)) {
+        if self.is_copied.get_mut(index).is_some_and(std::mem::take) {
+            forget(index);
+        }
     }
 }
 
@@ -152,7 +145,8 @@ fn copy(call: &mut Call<'_>) -> Outcome {
         move_type = own.move_type as u32;
         call.host.entities.own = Some((handle.index(), stance));
     }
-    call.host.entities.copied[handle.index()].set(handle.0 as i32);
+    call.host.entities.is_copied.resize(SLOT_LIMIT, false);
+    call.host.entities.is_copied[handle.index()] = true;
     call.push_number(state.health)?;
     call.push_number(state.max_health)?;
     call.push_number(flags)?;

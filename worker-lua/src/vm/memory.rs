@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
+use super::slab::{SLOT_BYTES, Slab};
 use super::{OwnerId, watchdog};
 
 const TAG: usize = size_of::<OwnerId>();
@@ -25,14 +26,19 @@ fn class_of(size: usize) -> (usize, usize) {
     (class, class * 16 + 8)
 }
 
+fn is_tiny(size: usize) -> bool {
+    size <= SLOT_BYTES - TAG
+}
+
 pub(super) struct Ledger {
+    pub slab: Slab,
     pub limit: Cell<usize>,
     /// The script that pays for new blocks.
     pub payer: Cell<OwnerId>,
     /// What has been allocated since the payer was last made sure of. `None` where it is certain.
     pub unsampled: Cell<Option<usize>>,
     used: Cell<usize>,
-    held: Box<[Cell<usize>]>,
+    held: Box<[Cell<usize>; OwnerId::LIMIT]>,
     /// Who asked for the last block that was refused, and for how many more bytes.
     refused: Cell<Option<(OwnerId, usize)>>,
     /// By class, the first free block. Each begins with the address of the next.
@@ -54,11 +60,12 @@ impl Drop for Ledger {
 impl Ledger {
     pub fn new() -> Self {
         Self {
+            slab: Slab::new(),
             limit: Cell::new(0),
             payer: Cell::new(OwnerId::ENGINE),
             unsampled: Cell::new(None),
             used: Cell::new(0),
-            held: vec![Cell::new(0); OwnerId::LIMIT].into(),
+            held: Box::new([const { Cell::new(0) }; OwnerId::LIMIT]),
             refused: Cell::new(None),
             spares: [const { Cell::new(null_mut()) }; CLASSES],
             spare_count: Cell::new(0),
@@ -86,11 +93,13 @@ impl Ledger {
         Some(list.replace(unsafe { list.get().cast::<*mut c_void>().read() }))
     }
 
-    /// `block` must be one of this allocator's, of this class, and no longer in use.
-    unsafe fn release(&self, block: *mut c_void, class: usize) {
+    /// `block` must be one of this allocator's, of this size, and no longer in use.
+    #[inline]
+    unsafe fn release(&self, block: *mut c_void, size: usize) {
         // SAFETY: the smallest block has room for an address.
         unsafe {
-            match self.spares.get(class) {
+            match self.spares.get(class_of(size).0) {
+                _ if is_tiny(size) => self.slab.give_back(block),
                 Some(list) if self.spare_count.get() < SPARE_LIMIT => {
                     block.cast::<*mut c_void>().write(list.replace(block));
                     self.spare_count.update(|count| count + 1);
@@ -100,6 +109,35 @@ impl Ledger {
         }
     }
 
+    /// With room for the tag. Null if the system has no memory.
+    #[inline]
+    fn obtain(&self, size: usize) -> *mut c_void {
+        if is_tiny(size) {
+            return self.slab.take();
+        }
+        let (class, bytes) = class_of(size);
+        // SAFETY: `malloc` has no conditions.
+        (self.take_spare(class)).unwrap_or_else(|| unsafe { libc::malloc(bytes) })
+    }
+
+    /// `block` must be one of this allocator's, of the old size. It stays if null is returned.
+    #[inline(never)]
+    unsafe fn resize(&self, block: *mut c_void, old: usize, new: usize) -> *mut c_void {
+        // SAFETY: only tiny blocks are not `malloc`'s, and both blocks hold what is copied.
+        unsafe {
+            if !is_tiny(old) && !is_tiny(new) {
+                return libc::realloc(block, class_of(new).1);
+            }
+            let moved = self.obtain(new);
+            if !moved.is_null() {
+                (moved.cast::<u8>()).copy_from_nonoverlapping(block.cast(), old.min(new));
+                self.release(block, old);
+            }
+            moved
+        }
+    }
+
+    #[inline]
     fn allows(&self, growth: usize) -> bool {
         if growth == 0 {
             return true;
@@ -133,34 +171,74 @@ pub(super) unsafe extern "C" fn allocate(
 ) -> *mut c_void {
     // SAFETY: the ledger outlives its state.
     let ledger = unsafe { &*ledger.cast::<Ledger>() };
+    // SAFETY: as for `allocate_any`, of which these are the two cases that vectors take.
+    unsafe {
+        if new_size == 0 && !block.is_null() && is_tiny(old_size) {
+            let owner = tag(block, old_size).read_unaligned();
+            ledger.held[owner.index() % OwnerId::LIMIT].update(|held| held - old_size);
+            ledger.used.update(|used| used - old_size);
+            ledger.slab.give_back(block);
+            return null_mut();
+        }
+        let (used, owner) = (ledger.used.get().wrapping_add(new_size), ledger.payer.get());
+        let unsampled = ledger
+            .unsampled
+            .get()
+            .map(|bytes| bytes.wrapping_add(new_size));
+        if block.is_null()
+            && (1..=SLOT_BYTES - TAG).contains(&new_size)
+            && used <= ledger.limit.get()
+            && unsampled.is_none_or(|bytes| bytes < SAMPLE_BYTES)
+            && let Some(slot) = ledger.slab.take_at_hand()
+        {
+            tag(slot, new_size).write_unaligned(owner);
+            ledger.held[owner.index() % OwnerId::LIMIT].update(|held| held + new_size);
+            ledger.used.set(used);
+            ledger.unsampled.set(unsampled);
+            return slot;
+        }
+        allocate_any(ledger, block, old_size, new_size)
+    }
+}
+
+fn tag(block: *mut c_void, size: usize) -> *mut OwnerId {
+    block.wrapping_byte_add(size).cast()
+}
+
+#[inline(never)]
+unsafe fn allocate_any(
+    ledger: &Ledger,
+    block: *mut c_void,
+    old_size: usize,
+    new_size: usize,
+) -> *mut c_void {
     if !ledger.allows(new_size.saturating_sub(old_size)) {
         return null_mut();
     }
-    let (mut old_owner, new_owner) = (OwnerId::ENGINE, ledger.payer.get());
     // SAFETY: LuaJIT passes null and zero, or a block from here with the size it asked for, and
     // each such block has room for its tag.
-    let moved = unsafe {
-        if !block.is_null() {
-            old_owner = block.byte_add(old_size).cast::<OwnerId>().read_unaligned();
-        }
-        if new_size == 0 {
-            if !block.is_null() {
-                ledger.release(block, class_of(old_size).0);
+    unsafe {
+        let old_owner = (!block.is_null()).then(|| tag(block, old_size).read_unaligned());
+        let moved = match (old_owner, new_size) {
+            (None, 0) => return null_mut(),
+            (None, _) => ledger.obtain(new_size),
+            (_, 0) => {
+                ledger.release(block, old_size);
+                null_mut()
             }
-            null_mut()
-        } else {
-            let (class, bytes) = class_of(new_size);
-            let spare = block.is_null().then(|| ledger.take_spare(class)).flatten();
-            let moved = spare.unwrap_or_else(|| libc::realloc(block, bytes));
+            _ => ledger.resize(block, old_size, new_size),
+        };
+        if new_size > 0 {
             if moved.is_null() {
                 return moved;
             }
-            (moved.byte_add(new_size).cast::<OwnerId>()).write_unaligned(new_owner);
-            moved
+            tag(moved, new_size).write_unaligned(ledger.payer.get());
+            ledger.held[ledger.payer.get().index()].update(|held| held + new_size);
         }
-    };
-    ledger.held[old_owner.index()].update(|held| held - old_size);
-    ledger.held[new_owner.index()].update(|held| held + new_size);
-    ledger.used.update(|used| used - old_size + new_size);
-    moved
+        if let Some(owner) = old_owner {
+            ledger.held[owner.index()].update(|held| held - old_size);
+        }
+        ledger.used.update(|used| used - old_size + new_size);
+        moved
+    }
 }

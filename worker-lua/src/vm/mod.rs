@@ -11,6 +11,7 @@ mod memory;
 mod native;
 mod owners;
 mod prelude;
+mod slab;
 mod watchdog;
 
 use std::cell::{Cell, RefCell};
@@ -61,21 +62,6 @@ struct Context {
 thread_local! {
     /// Set while Lua runs.
     static RUNNING: Cell<Option<NonNull<Context>>> = const { Cell::new(None) };
-}
-
-/// For a function that the engine's Lua calls through the FFI. `None` inside a native, which a
-/// finalizer can cause.
-pub(crate) fn with_realm<T>(work: impl FnOnce(&mut Game, &mut Host) -> T) -> Option<T> {
-    // SAFETY: the context outlives the call into Lua, for which the game is lent. The borrow of the
-    // host keeps anyone else from using the game meanwhile.
-    unsafe {
-        let context = RUNNING.get()?.as_ref();
-        let mut host = context.host.try_borrow_mut().ok()?;
-        let game = context.game.get()?.as_mut();
-        let outcome = work(game, &mut host);
-        host.entities.follow(game);
-        Some(outcome)
-    }
 }
 
 fn with_owners(work: impl FnOnce(&Owners)) {
@@ -204,7 +190,9 @@ impl Vm {
     }
 
     fn lend<T>(&self, game: &mut Game, run: impl FnOnce() -> mlua::Result<T>) -> Result<T> {
-        self.host().entities.begin_cue(game);
+        // SAFETY: the state is open, and no Lua is running in it.
+        let forget = |index| unsafe { native::forget_copy(self.state.0.as_ptr(), index) };
+        self.host().entities.begin_cue(game, forget);
         self.context.game.set(Some(NonNull::from(game)));
         RUNNING.set(Some(NonNull::from(&*self.context)));
         let top = (&raw const self).addr();
@@ -256,6 +244,9 @@ fn bind_natives(lua: &Lua, context: &Context) -> mlua::Result<(Table, Function)>
     let on_error = closure(guard::on_error, mlua::Nil)?;
     let guarded_call = closure(guard::call, mlua::Value::Function(on_error))?;
     engine.set("call", &guarded_call)?;
+    let copies = lua.create_table_with_capacity(game::entities::SLOT_LIMIT, 0)?;
+    lua.set_named_registry_value(&native::COPIES.to_string_lossy(), &copies)?;
+    engine.set("copies", copies)?;
     engine.set("set_triples", closure(native::set_triples, mlua::Nil)?)?;
 
     for (path, native) in natives::ALL.iter().copied().flatten() {

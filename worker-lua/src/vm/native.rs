@@ -124,13 +124,6 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
-    /// For the engine's Lua to cast with the FFI. What it points to must outlive the state.
-    pub fn push_address<T>(&self, address: *const T) -> Outcome {
-        // SAFETY: as above.
-        unsafe { ffi::lua_pushlightuserdata(self.state, address.cast_mut().cast()) };
-        Ok(())
-    }
-
     /// An error once the script has used up its time. For a native that can run long.
     pub fn check_time(&self) -> Outcome {
         match watchdog::is_overdue() {
@@ -167,7 +160,7 @@ pub(super) unsafe extern "C-unwind" fn dispatch(state: *mut lua_State) -> c_int 
                     state,
                     arguments,
                 });
-                host.entities.follow(game.as_mut());
+                (host.entities).follow(game.as_mut(), |index| forget_copy(state, index));
                 outcome
             }
             _ => Err("the engine cannot be called from this finalizer".to_owned()),
@@ -176,6 +169,20 @@ pub(super) unsafe extern "C-unwind" fn dispatch(state: *mut lua_State) -> c_int 
             Ok(()) => ffi::lua_gettop(state) - arguments,
             Err(message) => raise(state, &message),
         }
+    }
+}
+
+/// The name in the registry of `engine.copies`, which has a place for each entity's index.
+pub(super) const COPIES: &std::ffi::CStr = c"copies of entities";
+
+/// Drops what entity.lua knows of the entity at an index.
+pub(super) unsafe fn forget_copy(state: *mut lua_State, index: usize) {
+    // SAFETY: the caller vouches for the state. The table is there, and has a slot for the index.
+    unsafe {
+        ffi::lua_getfield(state, ffi::LUA_REGISTRYINDEX, COPIES.as_ptr());
+        ffi::lua_pushboolean(state, 0);
+        ffi::lua_rawseti_(state, -2, index as c_int);
+        ffi::lua_pop(state, 1);
     }
 }
 

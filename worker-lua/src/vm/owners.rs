@@ -285,6 +285,7 @@ impl Owners {
     /// Gives every owner its whole budget again.
     pub fn end_cue(&self) {
         self.time_used.borrow_mut().clear();
+        self.memory.slab.trim();
     }
 
     pub fn disabled_files(&self) -> Vec<String> {

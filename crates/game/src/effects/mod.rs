@@ -14,6 +14,7 @@ mod sprays;
 mod store;
 mod systems;
 mod temporary;
+mod trails;
 
 use std::sync::Arc;
 
@@ -42,6 +43,7 @@ pub(crate) struct Shown {
     placed: Option<Vec<EffectId>>,
     /// Those of entities, in order.
     networked: Vec<EffectId>,
+    trails: crate::entities::PerEntity<trails::Trail>,
     /// Offline, where no server says so.
     pub has_flashlight: bool,
 }
@@ -91,6 +93,7 @@ impl Game {
 
     /// Brings the scene's effects to where their entities are shown.
     pub(crate) fn show_effects(&mut self) {
+        self.lengthen_trails();
         let Some(mut shown) = self
             .level
             .as_mut()

@@ -20,11 +20,13 @@ pub enum Kind {
     Particles,
     Light,
     Projector,
+    Trail,
 }
 
 impl Kind {
     /// The send table that makes a class one of each.
-    pub const TABLES: [(&str, Self); 6] = [
+    pub const TABLES: [(&str, Self); 7] = [
+        ("DT_SpriteTrail", Self::Trail),
         ("DT_RopeKeyframe", Self::Rope),
         ("DT_Sprite", Self::Sprite),
         ("DT_Beam", Self::Beam),
@@ -212,6 +214,7 @@ pub(super) fn effect<'a>(
                 props.sizes,
             )
         }
+        Kind::Trail => return None,
         Kind::Projector if !props.is_on => return None,
         Kind::Projector => {
             let standard = flashlight::beam(origin, rotation);

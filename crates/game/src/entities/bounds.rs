@@ -19,22 +19,15 @@ impl Game {
     /// The box that it collides with: what it says, or else the hull of its model or its stance.
     pub fn bounds_of(&self, entity: &Entity) -> Bounds {
         let (least, most) = (entity.get(props::MINS), entity.get(props::MAXS));
-        let is_own = Some(entity.handle) == self.local_player();
-        match &self.level {
-            Some(level) if is_own => level.prediction.player.hull(&level.settings),
-            Some(level) if least == most && entity.kind == Kind::Player => {
-                let ducked = entity.props.player.flags & PlayerState::FLAG_DUCKING != 0;
-                let stance = PlayerState {
-                    ducked,
-                    ..PlayerState::default()
-                };
-                stance.hull(&level.settings)
-            }
-            _ if least == most && entity.raw(props::MINS).is_none() => {
-                let hull = self.studio_model(entity).map(|it| it.hull);
-                scaled(hull.unwrap_or_default(), entity)
-            }
-            _ => Bounds::new(least, most),
+        if entity.kind == Kind::Player {
+            let own = (self.own_state()).filter(|_| Some(entity.handle) == self.local_player());
+            let flags = own.map_or(entity.props.player.flags, PlayerState::flags);
+            crate::hulls(entity)[usize::from(flags & PlayerState::FLAG_DUCKING != 0)]
+        } else if least == most && entity.raw(props::MINS).is_none() {
+            let hull = self.studio_model(entity).map(|it| it.hull);
+            scaled(hull.unwrap_or_default(), entity)
+        } else {
+            Bounds::new(least, most)
         }
     }
 

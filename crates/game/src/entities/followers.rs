@@ -85,6 +85,7 @@ impl Game {
     fn tell_followers(&mut self, news: &[(EntityHandle, News)]) {
         self.follow_animations(news);
         self.forget_variables(news);
+        self.meet_classes(news);
         self.follow_physics(news);
         self.follow_solids(news);
     }

@@ -12,6 +12,7 @@ mod names;
 mod notices;
 mod placement;
 pub mod props;
+pub(crate) mod support;
 mod values;
 mod writing;
 

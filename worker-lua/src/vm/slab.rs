@@ -1,0 +1,151 @@
+//! Lua's smallest blocks, which are mostly vectors, in pages of equal slots.
+//!
+//! `malloc` scatters them, and then the collector waits for memory at each one.
+
+use std::alloc::{Layout, alloc, dealloc};
+use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::ptr::null_mut;
+
+pub(super) const SLOT_BYTES: usize = 32;
+const PAGE_BYTES: usize = 1 << 16;
+/// Empty pages beyond these go back to the system.
+const EMPTY_PAGES: usize = 384;
+const LAYOUT: Layout = match Layout::from_size_align(PAGE_BYTES, PAGE_BYTES) {
+    Ok(layout) => layout,
+    Err(_) => unreachable!(),
+};
+
+/// In a page's first slot.
+struct Page {
+    /// Each free slot begins with the address of the next.
+    free: *mut c_void,
+    used: usize,
+}
+
+pub(super) struct Slab {
+    /// The one that slots are taken from, or null.
+    current: Cell<*mut Page>,
+    /// The others that have a free slot. A full one is in no list.
+    open: RefCell<Vec<*mut Page>>,
+}
+
+impl Slab {
+    pub fn new() -> Self {
+        let (current, open) = (Cell::new(null_mut()), RefCell::default());
+        Self { current, open }
+    }
+
+    /// Null if the system has no memory.
+    pub fn take(&self) -> *mut c_void {
+        let later = || {
+            self.turn_page();
+            self.take_at_hand()
+        };
+        self.take_at_hand().or_else(later).unwrap_or(null_mut())
+    }
+
+    /// `None` if the current page is full.
+    #[inline(always)]
+    pub fn take_at_hand(&self) -> Option<*mut c_void> {
+        // SAFETY: the current page is allocated, and its list holds free slots.
+        unsafe {
+            let page = self.current.get().as_mut()?;
+            let slot = Some(page.free).filter(|it| !it.is_null())?;
+            (page.free, page.used) = (slot.cast::<*mut c_void>().read(), page.used + 1);
+            Some(slot)
+        }
+    }
+
+    #[cold]
+    fn turn_page(&self) {
+        // SAFETY: the layout is not empty, and a page without used slots is ours to write all over.
+        unsafe {
+            let open = self.open.borrow_mut().pop();
+            let page = open.unwrap_or_else(|| alloc(LAYOUT).cast());
+            if !page.is_null() && (open.is_none() || (*page).used == 0) {
+                let mut free = null_mut();
+                for offset in (SLOT_BYTES..PAGE_BYTES).step_by(SLOT_BYTES).rev() {
+                    let slot = page.byte_add(offset).cast::<*mut c_void>();
+                    slot.write(std::mem::replace(&mut free, slot.cast()));
+                }
+                page.write(Page { free, used: 0 });
+            }
+            self.current.set(page);
+        }
+    }
+
+    /// `slot` must have come from [`Self::take`], and be no longer in use.
+    #[inline]
+    pub unsafe fn give_back(&self, slot: *mut c_void) {
+        let page = slot.map_addr(|it| it & !(PAGE_BYTES - 1)).cast::<Page>();
+        // SAFETY: a page is aligned to its size, and stays allocated while a slot of it is used.
+        unsafe {
+            let next = std::mem::replace(&mut (*page).free, slot);
+            slot.cast::<*mut c_void>().write(next);
+            (*page).used -= 1;
+            if next.is_null() && page != self.current.get() {
+                self.reopen(page);
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn reopen(&self, page: *mut Page) {
+        self.open.borrow_mut().push(page);
+    }
+
+    /// Frees the empty pages that are more than are likely to be wanted again.
+    pub fn trim(&self) {
+        if self.open.borrow().len() > EMPTY_PAGES {
+            self.free_empty(EMPTY_PAGES);
+        }
+    }
+
+    fn free_empty(&self, kept: usize) {
+        // SAFETY: the pages in `open` are allocated.
+        let is_empty = |page: &mut *mut Page| unsafe { (**page).used == 0 };
+        let mut open = self.open.borrow_mut();
+        let mut empty: Vec<_> = open.extract_if(.., is_empty).collect();
+        for page in empty.drain(kept.min(empty.len())..) {
+            // SAFETY: it came from `alloc` with this layout, and nothing refers to it any more.
+            unsafe { dealloc(page.cast(), LAYOUT) };
+        }
+        // Those that are partly used are filled first.
+        open.splice(..0, empty);
+    }
+}
+
+impl Drop for Slab {
+    fn drop(&mut self) {
+        let current = Some(self.current.get()).filter(|it| !it.is_null());
+        self.open.get_mut().extend(current);
+        self.free_empty(0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn slots_are_distinct_used_again_and_given_back_to_the_system() {
+        let (slab, count) = (
+            Slab::new(),
+            (EMPTY_PAGES + 9) * (PAGE_BYTES / SLOT_BYTES - 1),
+        );
+        let slots: Vec<_> = (0..count).map(|_| slab.take()).collect();
+        // SAFETY: each is given back once.
+        let give_back = |slot: &*mut c_void| unsafe { slab.give_back(*slot) };
+        let freed: BTreeSet<_> = slots.iter().copied().step_by(1000).collect();
+        assert_eq!(freed.len(), count.div_ceil(1000));
+        freed.iter().for_each(give_back);
+        assert_eq!(freed, freed.iter().map(|_| slab.take()).collect());
+        slots.iter().for_each(give_back);
+        slab.trim();
+        assert_eq!(slab.open.borrow().len(), EMPTY_PAGES);
+    }
+}
