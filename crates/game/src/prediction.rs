@@ -181,6 +181,16 @@ impl Game {
         Some(&mut self.prediction()?.player)
     }
 
+    /// Moves the player: at once, unless a command is running.
+    pub fn set_own_origin(&mut self, origin: Vec3) {
+        if let Some(prediction) = self.prediction() {
+            prediction.player.origin = origin;
+            if !prediction.is_running {
+                prediction.place(prediction.player);
+            }
+        }
+    }
+
     /// Kicks the view by so many degrees of pitch, yaw and roll.
     pub fn view_punch(&mut self, angles: Vec3) {
         if let Some(player) = self.own_state_mut() {

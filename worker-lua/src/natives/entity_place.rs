@@ -52,10 +52,10 @@ fn own_state<'a>(call: &'a mut Call<'_>) -> Option<&'a mut PlayerState> {
 
 fn set_origin(call: &mut Call<'_>) -> Outcome {
     let origin = call.vector(2)?;
-    let Some(own) = own_state(call) else {
+    if own_state(call).is_none() {
         return change(call, |all, it| all.set_origin(it, origin));
-    };
-    own.origin = origin;
+    }
+    call.game.set_own_origin(origin);
     Ok(())
 }
 

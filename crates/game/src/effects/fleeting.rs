@@ -152,6 +152,7 @@ impl Game {
         let seconds = (time - before).clamp(0.0, LONGEST_STEP) as f32;
         let world = self.map.as_ref().and_then(|map| map.world.as_ref());
         self.fleeting.motes.advance(seconds, world);
+        self.burn(seconds);
         self.fleeting.flashes.retain_mut(|(_, mote)| {
             let is_new = mote.age == 0.0;
             mote.age += seconds;

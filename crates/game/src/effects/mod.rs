@@ -3,6 +3,7 @@
 //! A real server sends the map's effects as entities, and the practice server does not. So the
 //! map's are shown until an entity turns out to be one of them, and then all of that kind give way.
 
+mod burning;
 mod decals;
 pub(crate) mod flashlight;
 mod fleeting;

@@ -21,11 +21,21 @@ pub enum Kind {
     Light,
     Projector,
     Trail,
+    /// Those of `burning.rs`.
+    Flame,
+    Fire,
+    Smoke,
 }
 
 impl Kind {
     /// The send table that makes a class one of each.
-    pub const TABLES: [(&str, Self); 7] = [
+    pub const TABLES: [(&str, Self); 13] = [
+        ("DT_EntityFlame", Self::Flame),
+        ("DT_FireSmoke", Self::Fire),
+        ("DT_FireTrail", Self::Fire),
+        ("DT_SmokeTrail", Self::Smoke),
+        ("DT_RocketTrail", Self::Smoke),
+        ("DT_DustTrail", Self::Smoke),
         ("DT_SpriteTrail", Self::Trail),
         ("DT_RopeKeyframe", Self::Rope),
         ("DT_Sprite", Self::Sprite),
@@ -214,7 +224,7 @@ pub(super) fn effect<'a>(
                 props.sizes,
             )
         }
-        Kind::Trail => return None,
+        Kind::Trail | Kind::Flame | Kind::Fire | Kind::Smoke => return None,
         Kind::Projector if !props.is_on => return None,
         Kind::Projector => {
             let standard = flashlight::beam(origin, rotation);

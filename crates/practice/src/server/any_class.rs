@@ -27,6 +27,7 @@ const CLASSES: &[&str] = &[
     "CSprite",
     "CSpriteTrail",
     "CSun",
+    "RocketTrail",
     "CRagdollProp",
     "CPhysBeam",
     "CPredictedViewModel",
