@@ -25,6 +25,17 @@ function engine.screen_to_vector(x, y)
 end
 gui.ScreenToVector = engine.screen_to_vector
 
+-- The player's view, whichever is being drawn.
+function MainEyePos()
+	local x, y, z = engine.camera()
+	return (engine.new_vector(x, y, z))
+end
+
+function MainEyeAngles()
+	local _, _, _, pitch, yaw, roll = engine.camera()
+	return (engine.new_angle(pitch, yaw, roll))
+end
+
 function gui.InternalKeyTyped(code) engine.on_text(engine.letter(code)) end
 
 -- A card says one thing, with a line under it and buttons under that. Its state has `title`, `detail`, and `buttons`
@@ -107,7 +118,8 @@ function engine.on_point(wanted)
 	end
 	local function is_wanted(panel)
 		local state, own = states[panel], panels.tables[panel]
-		if not (is_called(state.text) or is_called(state.name) or is_called(state.model)
+		local text = state.class.get_text and state.class.get_text(panel, state)
+		if not (is_called(text) or is_called(state.name) or is_called(state.model)
 			or is_called(rawget(own, "strTooltipText"))) then
 			return false
 		end

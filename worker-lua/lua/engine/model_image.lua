@@ -12,6 +12,7 @@ local globals, render, cam = _G, render, cam
 local CELL, PAGE, PAGE_LIMIT = 128, 1024, 16
 local ACROSS = PAGE / CELL
 local ICONS_IN_A_FRAME = 3
+local ABSENT = "gui/absent_model.png"
 local CLAMPED, LITERAL_SIZE, SEPARATE_DEPTH, RGBA8888 = 4 + 8, 8, 1, 0
 -- From the front, the back, the right, the left, above and below.
 local LIGHT = { 1.3, 0.4, 0.5, 0.8, 1.9, 0.25 }
@@ -91,7 +92,6 @@ function panels.render_icons()
 		if cell and (not cell.key or cell.key ~= state.key or state.is_stale) then
 			by_key[state.key], cell.key, cell.used, state.is_stale = cell, state.key, panels.frame_number, false
 			engine.invoke(draw_icon, cell, state)
-			engine.fire("SpawniconGenerated", state.model, state.key, #wanted)
 		end
 	end
 end
@@ -101,6 +101,7 @@ local function paint_model(_, state, width, height)
 	if state.picture == nil and state.model then
 		local name = "spawnicons/" .. gsub(state.model, "%.mdl$", "") .. (state.skin > 0 and "_skin" .. state.skin or "")
 		state.picture = state.body == "" and engine.has_picture(name .. ".png") and name .. ".png"
+		if not state.picture and not engine.file_about(state.model, "GAME") then state.picture = ABSENT end
 	end
 	if state.picture then
 		state.material = state.material or engine.material_id((find_material(state.picture, "smooth")))

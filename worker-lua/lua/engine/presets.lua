@@ -8,6 +8,8 @@ local next, sub, tostring, type = next, string.sub, tostring, engine.raw_type
 local OWN = false
 -- In a folder that the player has saved, even with nothing in it.
 local MARK = "/saved.dat"
+-- An id that none of the game's spawn lists has.
+local PRACTICE_LIST, address = 9000, game.GetIPAddress
 
 local function file_name(name) return (gsub(lower(sub(tostring(name), 1, 100)), "[^%w_\128-\255-]", "_")) end
 
@@ -62,12 +64,22 @@ end
 
 local spawnmenu = engine.library("spawnmenu")
 
+-- The game's lists name none of the models that the practice server can spawn without an install.
+local function add_practice_list(add, folder)
+	local contents = {}
+	for index, name in ipairs(find_files("models/practice/*.mdl", "GAME") or {}) do
+		contents[index] = { type = "model", model = "models/practice/" .. name }
+	end
+	if contents[1] then add(folder .. "/000-practice.txt", "Practice", contents, "icon16/box.png", PRACTICE_LIST, 0, "") end
+end
+
 function spawnmenu.PopulateFromTextFiles(add)
 	engine.expect(add, "function", 1)
 	local folder, id = "spawnlist", OWN
 	if not is_saved(folder) then
 		folder, id = "settings/spawnlist", "MOD"
 		if #find_files(folder .. "/*.txt", id) == 0 then folder, id = "settings/spawnlist_default", "GAME" end
+		if address() == "loopback" then add_practice_list(add, folder) end
 	end
 	each_file(folder, id, function(list, _, name)
 		local contents = type(list.contents) == "table" and list.contents or {}

@@ -26,9 +26,16 @@ function surface.ScreenHeight()
 	return height
 end
 
+local function scissor_rect()
+	local _, _, clips, left, top, right, bottom = engine.canvas()
+	if not clips then return false, 0, 0, engine.screen_size() end
+	return true, left, top, right, bottom
+end
+surface.GetScissorRect = scissor_rect
+
 function surface.GetPanelPaintState()
-	local x, y, clips, left, top, right, bottom = engine.canvas()
-	if not clips then left, top, right, bottom = 0, 0, engine.screen_size() end
+	local x, y = engine.canvas()
+	local clips, left, top, right, bottom = scissor_rect()
 	return {
 		translate_x = x, translate_y = y, scissor_enabled = clips,
 		scissor_left = left, scissor_top = top, scissor_right = right, scissor_bottom = bottom,

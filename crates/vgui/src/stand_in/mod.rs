@@ -58,7 +58,11 @@ fn make(path: &str) -> Option<Vec<u8>> {
     } else {
         "translucent"
     };
-    let flags = ["vertexcolor", "vertexalpha", "ignorez", blend].map(|it| format!("${it} 1 "));
+    let depth = match name.starts_with("cable/") {
+        true => "nocull",
+        false => "ignorez",
+    };
+    let flags = ["vertexcolor", "vertexalpha", depth, blend].map(|it| format!("${it} 1 "));
     Some(
         format!(
             "UnlitGeneric {{ $basetexture \"{name}.png\" {} }}",

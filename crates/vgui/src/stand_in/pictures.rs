@@ -45,10 +45,30 @@ const ICONS: &[(&str, &str, u32)] = &[
 
 /// Those that [`draw`] has a case for.
 #[rustfmt::skip]
-const OTHERS: [&str; 12] = [
+const OTHERS: [&str; 13] = [
+    "gui/absent_model",
     "gui/alpha_grid", "gui/colors", "gui/contenticon-normal", "gui/contenticon-hovered", "gui/sm_hover", "gui/ps_hover",
     "gui/numberscratch_under", "gui/numberscratch_cover", "vgui/minixhair", "gui/lmb", "gui/rmb", "gui/mwheel",
 ];
+
+/// The rope tool's materials: a colour, and whether it glows or is twisted.
+#[rustfmt::skip]
+const ROPES: &[(&str, u32, bool)] = &[
+    ("cable/rope", 0xb8905a, false), ("cable/cable", 0x4a4d52, false), ("cable/cable2", 0x303236, false),
+    ("cable/xbeam", 0xe8f0ff, true), ("cable/redlaser", 0xff3028, true), ("cable/blue_elec", 0x50a0ff, true),
+    ("cable/physbeam", 0x40e0ff, true), ("cable/hydra", 0x60ffc0, true),
+];
+
+fn rope(color: Ink, glows: bool) -> Sheet {
+    Sheet::shaded(16, 64, |at| {
+        let round = 1.0 - (2.0 * at.x - 1.0).powi(2);
+        let strand = (at.x + 4.0 * at.y).fract();
+        match glows {
+            true => color.with_w(round * round),
+            false => (color * (0.45 + 0.3 * round + 0.3 * strand)).with_w(1.0),
+        }
+    })
+}
 
 /// The top left quarter of a disc.
 fn corner(at: Vec2, pixels: f32) -> f32 {
@@ -57,7 +77,8 @@ fn corner(at: Vec2, pixels: f32) -> f32 {
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
     let (white, icons) = (WHITE.iter().map(|it| it.0), ICONS.iter().map(|it| it.0));
-    white.chain(icons).chain(OTHERS)
+    let ropes = ROPES.iter().map(|it| it.0);
+    white.chain(icons).chain(ropes).chain(OTHERS)
 }
 
 /// A square of a size, stroked this far from its edge.
@@ -72,9 +93,17 @@ pub(super) fn draw(name: &str) -> Sheet {
         return Sheet::shaded(size, size, |at| Vec3::ONE.extend(opacity(at)));
     } else if let Some(&(_, icon, size)) = ICONS.iter().find(|it| it.0 == name) {
         return icons::draw(icon, size);
+    } else if let Some(&(_, color, glows)) = ROPES.iter().find(|it| it.0 == name) {
+        return rope(ink(color), glows);
     }
     let (accent, dark) = (ink(0x4d9ff0), ink(0x2b3038));
     match name {
+        "gui/absent_model" => {
+            let mut sheet = Sheet::new(64, 64);
+            sheet.rounded([4, 4, 56, 56], 4.0, [dark.with_w(0.2); 2]);
+            sheet.letter("?", Vec2::splat(32.0), 32.0, [Ink::ONE.with_w(0.5); 2]);
+            sheet
+        }
         "gui/alpha_grid" => Sheet::shaded(128, 128, |at| {
             ink([0xffffff, 0xc4c4c4][(at * 16.0).as_uvec2().element_sum() as usize % 2])
         }),
