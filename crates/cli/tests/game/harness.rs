@@ -67,8 +67,11 @@ impl Home {
     /// Arguments are separated by spaces, and paths are relative to this folder.
     pub fn command_of(&self, program: &Path, arguments: &str) -> Command {
         let mut command = Command::new(program);
+        if !arguments.contains("--size") {
+            command.args(["--size", "320x180"]);
+        }
         command
-            .args(["--home", "home", "--size", "320x180", "--seed", "1"])
+            .args(["--home", "home", "--seed", "1"])
             .args(arguments.split_whitespace());
         command
             .current_dir(&self.0)

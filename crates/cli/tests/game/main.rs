@@ -18,6 +18,7 @@ mod panels;
 mod playing;
 mod recovery;
 mod replays;
+mod sandbox;
 mod server_lua;
 mod servers;
 mod sim;

@@ -1,6 +1,7 @@
 //! A server's menu, opened with F1 and used through the real workers.
 
 use crate::harness::*;
+use crate::window::Display;
 
 #[test]
 fn a_servers_menu_opens_on_f1_and_has_the_keys_and_the_clipboard() {
@@ -40,4 +41,27 @@ fn a_servers_menu_opens_on_f1_and_has_the_keys_and_the_clipboard() {
             .any(|line| line.ends_with("the bind ran"))
     );
     assert_eq!(game.status()["lua"]["errors"], serde_json::json!([]));
+}
+
+#[test]
+fn a_real_window_gives_a_menu_its_clicks_letters_and_clipboard() {
+    let (display, home) = (Display::of_size("320x180"), Home::warm());
+    home.write("menu/lua/autorun/menu.lua", include_str!("menu.lua"));
+    let mut command = home.command("map practice --addon menu +r_preset classic");
+    command.env("DISPLAY", &display.name);
+    let game = home.start_command(command);
+    display.focus(&game);
+    game.ctl("lua_run_cl ShowHelp()");
+    game.until("the entry is clicked", |_| {
+        display.xdotool(&["mousemove", "60", "168", "mousemove", "50", "168", "click", "1"]);
+        game.log().contains("focused")
+    });
+    game.until_frames_flow();
+    display.xdotool(&["type", "a B"]);
+    game.until_logged("holds\t<a B>");
+    display.xdotool(&["key", "shift+Left", "ctrl+x"]);
+    game.until_logged("holds\t<a >");
+    game.until_frames_flow();
+    display.xdotool(&["key", "Home", "ctrl+v"]);
+    game.until_logged("holds\t<Ba >");
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
-const SCENARIOS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios");
+pub const SCENARIOS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../scenarios");
 
 pub struct Run {
     pub report: Value,
@@ -38,7 +38,7 @@ impl Run {
     }
 
     #[track_caller]
-    fn passed(self) -> Self {
+    pub fn passed(self) -> Self {
         assert_eq!(
             self.report["passed"], true,
             "{:#}\n{}",

@@ -21,8 +21,12 @@ pub struct Display {
 
 impl Display {
     pub fn new() -> Self {
+        Self::of_size("480x300")
+    }
+
+    pub fn of_size(size: &str) -> Self {
         let mut xvfb = Command::new("Xvfb");
-        xvfb.args("-displayfd 1 -screen 0 480x300x24 -nolisten tcp -noreset".split(' '));
+        xvfb.args(format!("-displayfd 1 -screen 0 {size}x24 -nolisten tcp -noreset").split(' '));
         let mut server = Killed(
             xvfb.stdout(Stdio::piped())
                 .spawn()
