@@ -135,6 +135,11 @@ impl LuaScripts {
         }
         vm.fire(game, "load_library", has_games_lua)?;
         vm.fire(game, "load_scripts", has_games_lua)?;
+        // Addons such as ULX count on having what was sent during the signon by InitPostEntity.
+        for event in game.take_script_messages() {
+            hear_server(vm, &event, game)?;
+        }
+        vm.fire(game, "enter_level", ())?;
         vm.owners().is_booting.set(false);
         vm.owners().reset_profile();
         self.frames = 0;

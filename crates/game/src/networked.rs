@@ -202,6 +202,17 @@ impl Game {
         }
     }
 
+    /// What the server's scripts have sent to ours, of the events that wait.
+    pub fn take_script_messages(&mut self) -> Vec<Event> {
+        let Some(networked) = self.level.as_mut().map(|it| &mut it.networked) else {
+            return Vec::new();
+        };
+        let (taken, rest): (Vec<_>, _) = (networked.waiting.drain(..))
+            .partition(|event| matches!(event, Event::Net(_) | Event::RunLua(_)));
+        networked.waiting = rest.into();
+        taken
+    }
+
     /// Hands scripts the events that have come, once they run.
     pub(crate) fn deliver_events(&mut self, scripts: &mut impl Scripts) {
         let is_in_world = self.is_in_world();

@@ -148,8 +148,9 @@ function engine.load_scripts(has_games_lua)
 		fire(hook)
 	end
 	engine.run_stage("loaded")
-	fire("InitPostEntity")
 end
+
+function engine.enter_level() fire("InitPostEntity") end
 
 -- The server has changed a file. A part of a class or of a gamemode loads all of that again.
 function engine.on_refresh(name)

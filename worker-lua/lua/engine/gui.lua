@@ -113,8 +113,9 @@ gui.OpenURL = panels.offer_link
 
 -- The console command vgui_point.
 function engine.on_point(wanted)
+	local phrase = lower(engine.localised(wanted))
 	local function is_called(text)
-		return type(text) == "string" and lower(engine.localised(text)) == lower(wanted)
+		return type(text) == "string" and lower(engine.localised(text)) == phrase
 	end
 	local function is_wanted(panel)
 		local state, own = states[panel], panels.tables[panel]

@@ -220,6 +220,17 @@ fn net_messages_are_read_and_written_to_the_bit() {
 }
 
 #[test]
+fn what_came_during_the_signon_is_there_by_init_post_entity() {
+    let mut realm = Realm::serving(
+        "net.Receive('ping', function() print('message') end)
+        for _, name in ipairs({ 'Initialize', 'InitPostEntity' }) do hook.Add(name, '', function() print(name) end) end",
+    );
+    realm.happen(Event::Net(bits("16:2")));
+    realm.frames(2);
+    assert_eq!(output(), ["Initialize", "message", "InitPostEntity"]);
+}
+
+#[test]
 fn user_messages_are_read_to_the_bit_and_can_be_read_again() {
     let mut realm = Realm::serving(
         r#"usermessage.Hook("old", function(it, extra)

@@ -53,7 +53,16 @@ fn a_real_window_gives_a_menu_its_clicks_letters_and_clipboard() {
     display.focus(&game);
     game.ctl("lua_run_cl ShowHelp()");
     game.until("the entry is clicked", |_| {
-        display.xdotool(&["mousemove", "60", "168", "mousemove", "50", "168", "click", "1"]);
+        display.xdotool(&[
+            "mousemove",
+            "60",
+            "168",
+            "mousemove",
+            "50",
+            "168",
+            "click",
+            "1",
+        ]);
         game.log().contains("focused")
     });
     game.until_frames_flow();

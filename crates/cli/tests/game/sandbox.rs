@@ -14,7 +14,10 @@ fn a_player_spawns_welds_and_undoes() {
         return;
     };
     let scenario = format!("--scenario {SCENARIOS}/public/building.json");
-    let arguments = format!("--no-write --size 1024x640 {scenario} --game {}", install.display());
+    let arguments = format!(
+        "--no-write --size 1024x640 {scenario} --game {}",
+        install.display()
+    );
     let run = Run::of(&Home::warm(), &arguments).passed();
     assert!(!run.stderr.contains("not implemented"), "{}", run.stderr);
 }
@@ -26,7 +29,9 @@ fn the_spawn_menu_answers_to_a_real_mouse_and_keyboard() {
     };
     let (display, home) = (Display::of_size("800x480"), Home::warm());
     let mut command = home.command("practice --size 800x480 --bots 0 --props 0 --game");
-    command.arg(install).args(["+r_preset", "classic", "+fps_max", "20"]);
+    command
+        .arg(install)
+        .args(["+r_preset", "classic", "+fps_max", "20"]);
     command.env("DISPLAY", &display.name);
     let game = home.start_command(command);
     display.focus(&game);
