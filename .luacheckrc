@@ -13,7 +13,7 @@ end
 local api = words([[
 	BRANCH CLIENT CLIENT_DLL EFFECT ENT GAMEMODE GM NETVERSIONSTR NULL SERVER SWEP VERSION VERSIONSTR
 	CreateClientConVar GetConVar IsEntity TypeID isangle isbool isentity isfunction ismatrix isnumber ispanel isstring istable isvector
-	HSLToColor HSVToColor
+	HSLToColor HSVToColor chips
 ]])
 
 for _, file in ipairs({ "api", "enums" }) do
@@ -44,4 +44,5 @@ files["worker-lua/lua/engine"] = { globals = api }
 files["worker-lua/lua/engine/sandbox.lua"] = { globals = words("dofile ffi load loadfile loadstring") }
 
 -- Tests also use what the game's own Lua defines, and leave globals for each other.
+files["crates/cli/tests/game/realms"] = { ignore = { "11." } }
 files["worker-lua/tests"] = { ignore = { "11.", "12.", "14." } }

@@ -105,7 +105,12 @@ impl Broker {
                 reply.output.push(self.record(&statement, origin, folder)?)
             }
             Action::Task(task, statement) => self.perform_task(task, statement, folder, reply)?,
-            Action::ToRealm(statement) => self.command_realm(statement.words())?,
+            Action::ToRealm(statement) => match self.guests.commands.get(&statement.name) {
+                Some(&id) => {
+                    (self.workers).send(Role::Guest(id), &Order::Command(statement.words()))
+                }
+                None => self.command_realm(statement.words())?,
+            },
             Action::ToServer(statement) => self.command_server(&statement)?,
             // Servers set many convars that mean nothing here.
             Action::Unknown(statement, Origin::Server) => {
@@ -131,7 +136,10 @@ impl Broker {
                     .get(&key)
                     .cloned()
                     .unwrap_or_default();
-                self.workers.send(Role::Game, &Order::Bind(key, command));
+                let order = Order::Bind(key, command);
+                for realm in Role::guests().chain([Role::Game]) {
+                    self.workers.send(realm, &order);
+                }
             }
             Action::NewName(name) => self
                 .workers
@@ -221,6 +229,7 @@ impl Broker {
                     .output
                     .push(format!("released {released}; retry loads them again"));
             }
+            Task::Isolate(is_wanted) => reply.output.extend(self.isolate(&statement, is_wanted)?),
             Task::Quit => self.quit(Ok(())),
             Task::Status => {
                 let status = self.status();
@@ -244,7 +253,9 @@ impl Broker {
                 self.workers
                     .count_restart(role, "restarted by the player".into());
                 self.forget(role);
-                reply.output.push(format!("restarting {}", role.name()));
+                reply
+                    .output
+                    .push(format!("restarting {}", self.guests.name(role)));
             }
         }
         Ok(())
@@ -252,14 +263,17 @@ impl Broker {
 
     fn worker_named(&self, name: &str) -> Result<Role, String> {
         let wanted = |role: &Role| self.workers.is_wanted(*role);
-        Role::from_name(name).filter(wanted).ok_or_else(|| {
-            let names: Vec<_> = Role::ALL
-                .into_iter()
-                .filter(wanted)
-                .map(Role::name)
-                .collect();
-            format!("there is no worker {name}; there are {}", names.join(", "))
-        })
+        let guest = Role::guests()
+            .filter(wanted)
+            .find(|&it| self.guests.name(it) == name);
+        guest
+            .or(Role::from_name(name))
+            .filter(wanted)
+            .ok_or_else(|| {
+                let names =
+                    Vec::from_iter(Role::every().filter(wanted).map(|it| self.guests.name(it)));
+                format!("there is no worker {name}; there are {}", names.join(", "))
+            })
     }
 
     fn command_realm(&mut self, words: Vec<String>) -> Result<(), String> {

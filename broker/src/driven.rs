@@ -95,7 +95,7 @@ impl Driven {
     /// Whether a step, a hang or a kill has yet to take its course.
     pub fn is_busy(&self) -> bool {
         let process = |role| self.broker.workers.slot(role).process.as_ref();
-        let mut processes = Role::ALL.into_iter().filter_map(process);
+        let mut processes = Role::every().filter_map(process);
         processes.any(|process| process.is_stepping)
     }
 

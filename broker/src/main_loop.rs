@@ -18,6 +18,7 @@ use tier::privilege::Origin;
 use crate::allowance::Allowances;
 use crate::console::{Action, Console, Statement};
 use crate::downloads::{Downloads, open_store};
+use crate::isolation::Isolation;
 use crate::quarantine::Quarantine;
 use crate::recording::Recording;
 use crate::screenshot::{Purpose, Screenshot, Screenshots};
@@ -47,6 +48,8 @@ pub(crate) struct Broker {
     pub console: Console,
     pub gate: crate::console::gate::Gate,
     pub quarantine: Quarantine,
+    pub isolation: Isolation,
+    pub guests: crate::guests::Guests,
     pub session: Session,
     pub downloads: Downloads,
     /// A session that waits for its server's name to be looked up.
@@ -132,6 +135,8 @@ impl Broker {
             console: Console::new(&folders.config),
             gate: Default::default(),
             quarantine: Quarantine::load(&folders.config),
+            isolation: Isolation::load(&folders.config),
+            guests: Default::default(),
             session: Session::open(launch.target.clone())?,
             downloads: Downloads::new(store),
             next_session: None,
@@ -256,7 +261,7 @@ impl Broker {
         for (role, report) in self.workers.see_out() {
             self.on_parting_report(role, report, false);
         }
-        for role in Role::ALL {
+        for role in Role::every() {
             let (reports, death) = self.workers.hear(role, turn, timeout);
             let pid = self.workers.process(role).map(|process| process.pid());
             // A report can end the session, and with it the process that made it.

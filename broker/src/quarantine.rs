@@ -39,16 +39,7 @@ impl Quarantine {
     pub fn load(folder: &Path) -> Self {
         let path = folder.join("quarantine.json");
         let entries = read(&path).unwrap_or_else(|error| {
-            let aside = (1..)
-                .map(|number| path.with_extension(format!("unread-{number}.json")))
-                .find(|aside| !aside.exists())
-                .unwrap_or_default();
-            let _ = std::fs::rename(&path, &aside);
-            tracing::warn!(
-                "cannot read {} ({error}); it is kept as {}",
-                path.display(),
-                aside.display()
-            );
+            stored::set_aside(&path, &error);
             Vec::new()
         });
         Self {

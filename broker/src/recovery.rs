@@ -22,10 +22,11 @@ impl Broker {
     }
 
     pub fn on_death(&mut self, role: Role, death: &Death) {
+        let name = self.guests.name(role);
         let culprit = self.workers.suspect(role).filter(|_| death.blames());
-        let cured = culprit.as_ref().is_some_and(|culprit| {
-            self.quarantine(role, culprit, &format!("{} {death}", role.name()))
-        });
+        let cured = culprit
+            .as_ref()
+            .is_some_and(|culprit| self.quarantine(role, culprit, &format!("{name} {death}")));
         self.workers.bury(role, death, cured);
         self.forget(role);
         if role == Role::Render && death.blames() {
@@ -33,7 +34,7 @@ impl Broker {
             let _ = std::fs::remove_dir_all(self.launch.folders.render_cache());
         }
 
-        let (name, slot) = (role.name(), self.workers.slot(role));
+        let slot = self.workers.slot(role);
         let (deaths, mode) = (slot.record.deaths, slot.record.mode);
         if role == Role::Practice && !self.session.entered && matches!(death, Death::Failed(_)) {
             return self.abandon_session(death.to_string());
@@ -45,7 +46,8 @@ impl Broker {
             let who = culprit.map_or("the script".into(), |culprit| culprit.name);
             return self.abort(format!("{who} was stopped: {name} {death}"));
         }
-        if self.launch.frames.is_some() && deaths >= UNATTENDED_LIMIT {
+        let is_guest = matches!(role, Role::Guest(_));
+        if self.launch.frames.is_some() && deaths >= UNATTENDED_LIMIT && !is_guest {
             return self.abort(format!("{name} keeps dying: {death}"));
         }
         let mut notice = format!(
@@ -71,12 +73,15 @@ impl Broker {
         }
         match role {
             Role::Net => self.session.connection = None,
-            Role::Game => self.session.world = None,
+            Role::Game => {
+                self.session.world = None;
+                self.dismiss_guests();
+            }
             Role::Render => {
                 let actions = self.console.release_keys();
                 self.perform(actions);
             }
-            Role::Audio | Role::Fetch => {}
+            Role::Audio | Role::Fetch | Role::Guest(_) => {}
             // The next server will not know the client.
             Role::Practice => {
                 self.session.server_players.clear();
@@ -104,7 +109,8 @@ impl Broker {
 
     /// Returns whether the principal is newly quarantined.
     fn quarantine(&mut self, role: Role, principal: &Principal, reason: &str) -> bool {
-        if role == Role::Game && self.session.stopped_scripts.len() < LIST_LIMIT {
+        let is_realm = matches!(role, Role::Game | Role::Guest(_));
+        if is_realm && self.session.stopped_scripts.len() < LIST_LIMIT {
             self.session.stopped_scripts.insert(principal.name.clone());
         }
         let is_new = self.quarantine.add(principal, reason);
@@ -130,6 +136,7 @@ fn describe(role: Role, mode: Mode) -> &'static str {
     match (role, mode) {
         (Role::Game, Mode::Reduced) => "without addons",
         (Role::Game, Mode::Minimal) => "without Lua",
+        (Role::Guest(_), Mode::Reduced | Mode::Minimal) => "without its scripts",
         (Role::Render, Mode::Reduced) => "without effects",
         (Role::Render, Mode::Minimal) => "without models",
         (Role::Audio, Mode::Reduced | Mode::Minimal) => "muted",

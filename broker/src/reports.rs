@@ -26,7 +26,7 @@ fn origin_of(role: Role) -> Option<Origin> {
 
 impl Broker {
     pub fn on_report(&mut self, role: Role, report: Report) {
-        let worker = role.name();
+        let worker = self.guests.name(role);
         match (role, report) {
             (Game, Report::Print(text)) if self.launch.script.is_some() => {
                 let _ = writeln!(std::io::stdout(), "{}", printable(&text));
@@ -35,7 +35,7 @@ impl Broker {
                 if !self.allowances.take(role, Traffic::Text) => {}
             (_, Report::Line(_) | Report::Command(_))
                 if !self.allowances.take(role, Traffic::Commands) => {}
-            (_, Report::LuaError { .. } | Report::Connection(_))
+            (_, Report::LuaError { .. } | Report::Connection(_) | Report::Guest(..))
                 if !self.allowances.take(role, Traffic::News) => {}
             (_, Report::Log(Severity::Error, text)) => tracing::error!(%worker, "{}", clip(text)),
             (_, Report::Log(Severity::Warning, text)) => tracing::warn!(%worker, "{}", clip(text)),
@@ -84,7 +84,9 @@ impl Broker {
             (Net, Report::WantTicket(server)) => self.on_challenge(server),
             (Net, Report::Playback(playback)) => self.on_playback(playback),
             (Practice, Report::Players(players)) => self.session.server_players = players,
-            (Game, report) => self.on_realm_report(report),
+            (Game, Report::Guest(id, guest)) => self.invite(id, guest),
+            (Game, report) => self.on_realm_report(report, &worker),
+            (Role::Guest(id), report) => self.on_guest_report(id, report),
             _ => {}
         }
     }
@@ -136,7 +138,7 @@ impl Broker {
         self.session.connection = Some(connection);
     }
 
-    fn on_realm_report(&mut self, report: Report) {
+    pub fn on_realm_report(&mut self, report: Report, worker: &str) {
         let session = &mut self.session;
         match report {
             Report::World(world) => {
@@ -157,7 +159,7 @@ impl Broker {
                     file: clip(file),
                     message: clip(message),
                 };
-                tracing::error!(worker = %Game.name(), "{}", error.message);
+                tracing::error!(%worker, "{}", error.message);
                 if session.lua_errors.len() < LIST_LIMIT && !session.lua_errors.contains(&error) {
                     session.lua_errors.push(error);
                 }
@@ -165,7 +167,7 @@ impl Broker {
             Report::MissingApi(name) if session.missing_api.len() < LIST_LIMIT => {
                 let name = clip(name);
                 if session.missing_api.insert(name.clone()) {
-                    tracing::warn!(worker = %Game.name(), "a script called {name}, which is not implemented");
+                    tracing::warn!(%worker, "a script called {name}, which is not implemented");
                 }
             }
             Report::CreateConVar {
@@ -179,6 +181,7 @@ impl Broker {
             }
             Report::WantFetch => self.fetch_for_scripts(),
             Report::AddCommand { name, help } => {
+                self.guests.commands.remove(&name.to_lowercase());
                 let actions = self.console.add_command(&name, &help);
                 self.perform(actions);
             }

@@ -47,6 +47,7 @@ impl Broker {
         self.session = session;
         self.is_first_session = false;
         self.console.end_session();
+        self.guests.commands.clear();
         self.held.retain(|(role, _)| *role == Role::Render);
         self.begin_session();
     }
@@ -58,6 +59,7 @@ impl Broker {
         self.session.is_simulated = self.scrutiny.has_tap();
         self.quarantine.scope = self.session.quarantine_scope();
         self.reset_downloads();
+        self.dismiss_guests();
         self.workers
             .send(Role::Render, &Order::Quarantine(self.quarantine.hashes()));
         for role in [Role::Net, Role::Game, Role::Audio] {
@@ -83,7 +85,7 @@ impl Broker {
             return;
         };
         let order = Order::ConVar(convar.clone());
-        for role in Role::ALL.into_iter().filter(|&role| may_see(role, &convar)) {
+        for role in Role::every().filter(|&role| may_see(role, &convar)) {
             self.workers.send(role, &order);
         }
     }
@@ -113,11 +115,12 @@ impl Broker {
         copies
             .filter(|convar| may_see(role, convar))
             .for_each(|convar| convars.set(convar));
-        if role == Role::Game {
+        if matches!(role, Role::Game | Role::Guest(_)) {
             variables.dormant().for_each(|convar| convars.set(convar));
         }
         let mut mounts = launch.mounts.clone();
-        mounts.data = Some(launch.folders.data()).filter(|it| std::fs::create_dir_all(it).is_ok());
+        let data = self.storage(role).data;
+        mounts.data = Some(data).filter(|it| std::fs::create_dir_all(it).is_ok());
         mounts.roots.extend(mounts.data.clone());
         let made = self.workers.slot(Role::Game).frames();
         Setup {
@@ -145,6 +148,19 @@ impl Broker {
             practice: match &self.session.target {
                 Target::Practice(scene) => Some(scene.clone()),
                 _ => None,
+            },
+            guest: self.guests.of(role).cloned(),
+            isolated: self.isolation.addons().map(String::from).collect(),
+        }
+    }
+
+    fn storage(&self, role: Role) -> Storage {
+        let folders = &self.launch.folders;
+        match self.guests.of(role) {
+            Some(guest) => crate::guests::storage(guest, folders),
+            None => Storage {
+                data: folders.data(),
+                settings: folders.settings(),
             },
         }
     }
@@ -176,8 +192,8 @@ impl Broker {
             Role::Fetch => Some(self.staging_folder()),
             _ => None,
         };
-        let (data, settings) = (folders.data(), folders.settings());
-        let can_store = role == Role::Game
+        let Storage { data, settings } = self.storage(role);
+        let can_store = matches!(role, Role::Game | Role::Guest(_))
             && (std::fs::create_dir_all(&data).and_then(|()| std::fs::create_dir_all(&settings)))
                 .inspect_err(|error| tracing::warn!("scripts cannot save anything: {error}"))
                 .is_ok();
@@ -200,7 +216,7 @@ impl Broker {
         if role == Role::Net {
             orders.extend(self.resume_replay());
         }
-        if role == Role::Game {
+        if matches!(role, Role::Game | Role::Guest(_)) {
             let binds = self.console.binds.commands.iter();
             orders.extend(binds.map(|(&key, command)| Order::Bind(key, command.clone())));
         }

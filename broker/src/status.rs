@@ -34,11 +34,12 @@ pub struct Status {
     lua: Lua,
     audio: Audio,
     quarantine: Vec<String>,
+    isolated_addons: Vec<String>,
 }
 
 #[derive(Serialize)]
 pub struct Worker {
-    name: &'static str,
+    name: String,
     kind: &'static str,
     pid: Option<i32>,
     state: &'static str,
@@ -79,7 +80,8 @@ struct Audio {
 impl Broker {
     pub fn status(&self) -> Status {
         let (session, slot) = (&self.session, |role| self.workers.slot(role));
-        let worker = |role| Worker::new(role, slot(role));
+        let worker = |role| Worker::new(self.guests.name(role), role, slot(role));
+        let occasional = std::iter::once(Role::Fetch).chain(Role::guests());
         let world = session.world.as_ref();
         let joined_map = match &session.connection {
             Some(Connection::Joined { map }) => Some(map),
@@ -108,7 +110,7 @@ impl Broker {
             sandbox: self.launch.sandbox,
             workers: [Role::Net, Role::Game, Role::Render, Role::Audio]
                 .into_iter()
-                .chain(Some(Role::Fetch).filter(|&role| self.workers.is_wanted(role)))
+                .chain(occasional.filter(|&role| self.workers.is_wanted(role)))
                 .map(worker)
                 .collect(),
             downloads: self.downloads.progress(),
@@ -127,6 +129,7 @@ impl Broker {
                 sounds_started: slot(Role::Audio).counter(Counter::SoundsStarted),
                 audible_blocks: slot(Role::Audio).counter(Counter::AudibleBlocks),
             },
+            isolated_addons: self.isolation.addons().map(String::from).collect(),
             quarantine: self
                 .quarantine
                 .entries()
@@ -137,10 +140,10 @@ impl Broker {
 }
 
 impl Worker {
-    fn new(role: Role, slot: &Slot) -> Self {
+    fn new(name: String, role: Role, slot: &Slot) -> Self {
         let pid = slot.process.as_ref().map(|process| process.pid());
         Self {
-            name: role.name(),
+            name,
             kind: role.kind(),
             pid,
             state: match &slot.process {
@@ -204,8 +207,11 @@ impl Status {
     }
 
     pub fn worker_lines(&self) -> Vec<String> {
-        let heading =
-            "worker        pid  state     mode     restarts  memory MB  ms/frame  last exit";
+        let width = (self.workers.iter()).fold(9, |most, it| it.name.len().max(most));
+        let heading = format!(
+            "{:<width$}     pid  state     mode     restarts  memory MB  ms/frame  last exit",
+            "worker"
+        );
         let workers = self
             .workers
             .iter()
@@ -214,8 +220,8 @@ impl Status {
             let Worker { name, state, mode, restarts, rss_mb, cpu_ms_per_frame, .. } = worker;
             let pid = worker.pid.map_or("-".into(), |pid| pid.to_string());
             let exit = worker.last_exit.as_deref().unwrap_or("-");
-            format!("{name:<9}{pid:>8}  {state:<10}{mode:<9}{restarts:>8}{rss_mb:>11.1}{cpu_ms_per_frame:>10.2}  {exit}")
+            format!("{name:<width$}{pid:>8}  {state:<10}{mode:<9}{restarts:>8}{rss_mb:>11.1}{cpu_ms_per_frame:>10.2}  {exit}")
         });
-        std::iter::once(heading.to_owned()).chain(rows).collect()
+        std::iter::once(heading).chain(rows).collect()
     }
 }

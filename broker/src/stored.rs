@@ -36,6 +36,17 @@ pub fn write(path: &Path, content: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
+/// Renames a JSON file that cannot be understood, so that it is not overwritten.
+pub fn set_aside(path: &Path, error: &io::Error) {
+    let aside = (1..)
+        .map(|number| path.with_extension(format!("unread-{number}.json")))
+        .find(|aside| !aside.exists())
+        .unwrap_or_default();
+    let _ = std::fs::rename(path, &aside);
+    let (path, aside) = (path.display(), aside.display());
+    tracing::warn!("cannot read {path} ({error}); it is kept as {aside}");
+}
+
 /// Text as editors save it: UTF-8 or UTF-16 with any line ending. Other bytes read as Latin-1.
 pub fn read_text(path: &Path) -> io::Result<String> {
     read_text_up_to(path, TEXT_LIMIT)

@@ -9,6 +9,7 @@ use tier::keys::Key;
 use tier::mounts::MountChange;
 
 use crate::download::{DownloadOrder, DownloadReport, Loading};
+use crate::guest::{Guest, GuestId};
 use crate::join::{Failure, Finding, Stage};
 use crate::link::{Epoch, Route};
 use crate::observation::{Deed, Probe};
@@ -157,6 +158,8 @@ pub enum Report {
     ScreenshotWritten(Result<(), String>),
     /// From the practice server, a few times a second: where its human players are.
     Players(Vec<ServerPlayer>),
+    /// From the game realm: what this guest is to run from now on, in a new process; or nothing.
+    Guest(GuestId, Option<Guest>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@
 //! | Net and the game realm | [`feed`] | A [`link`] |
 //! | The game realm and render | [`scene`], [`effects`], [`input`] | A link |
 //! | The game realm and audio | [`sound`] | A link |
+//! | The game realm and each other realm | [`guest`] | A link |
 //!
 //! A link is two [`channel`]s, each framing messages over one [`ring`] in a shared [`segment`].
 
@@ -15,6 +16,7 @@ pub mod control;
 pub mod download;
 pub mod effects;
 pub mod feed;
+pub mod guest;
 pub mod input;
 pub mod join;
 pub mod link;

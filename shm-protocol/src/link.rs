@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::channel::{Fault, Receiver, Sender};
+use crate::guest::{GuestId, Leg};
 use crate::segment::{Segment, SharedRing};
 use crate::setup::Role;
 
@@ -27,35 +28,50 @@ pub const KEYFRAME_INTERVAL: Duration = Duration::from_secs(1);
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Epoch(pub u32);
 
-/// The links there are. The game realm is one end of each.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+/// The links there are. A realm is the first end of each.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Route {
     Net,
     Render,
     Audio,
     Fetch,
+    Guest(GuestId, Leg),
 }
 
 impl Route {
+    /// Those of the game realm.
     pub const ALL: [Self; 4] = [Self::Net, Self::Render, Self::Audio, Self::Fetch];
+
+    /// [`Self::ALL`], then those of the guests.
+    pub fn every() -> impl Iterator<Item = Self> {
+        let guests = GuestId::all().flat_map(|id| Leg::ALL.map(|leg| Self::Guest(id, leg)));
+        Self::ALL.into_iter().chain(guests)
+    }
 
     pub fn ends(self) -> [Role; 2] {
         let far = match self {
             Self::Net => Role::Net,
-            Self::Render => Role::Render,
-            Self::Audio => Role::Audio,
-            Self::Fetch => Role::Fetch,
+            Self::Guest(_, Leg::Game) => Role::Game,
+            Self::Render | Self::Guest(_, Leg::Render) => Role::Render,
+            Self::Audio | Self::Guest(_, Leg::Audio) => Role::Audio,
+            Self::Fetch | Self::Guest(_, Leg::Fetch) => Role::Fetch,
         };
-        [Role::Game, far]
+        match self {
+            Self::Guest(id, _) => [Role::Guest(id), far],
+            _ => [Role::Game, far],
+        }
     }
 
-    /// The ring capacities from the game realm and to it.
+    /// The ring capacities from the first end and to it.
     fn capacities(self) -> [usize; 2] {
         match self {
             Self::Net => [1 << 16, 1 << 21],
             Self::Render => [1 << 21, 1 << 20],
             Self::Audio => [1 << 19, 1 << 17],
             Self::Fetch => [1 << 18, 1 << 20],
+            Self::Guest(_, Leg::Game) => [1 << 16, 1 << 20],
+            Self::Guest(_, Leg::Render) => [1 << 20, 1 << 19],
+            Self::Guest(_, Leg::Audio | Leg::Fetch) => [1 << 18, 1 << 18],
         }
     }
 
@@ -85,9 +101,9 @@ impl<Out: Serialize, In: DeserializeOwned> Link<Out, In> {
         let [from_game, to_game] = route.capacities();
         let first = SharedRing::new(Arc::clone(&segment), 0, from_game);
         let second = SharedRing::new(segment, SharedRing::HEADER + from_game, to_game);
-        let (outgoing, incoming) = match role {
-            Role::Game => (first, second),
-            _ => (second, first),
+        let (outgoing, incoming) = match role == route.ends()[0] {
+            true => (first, second),
+            false => (second, first),
         };
         Ok(Self {
             sender: Sender::new(outgoing, BACKLOG_LIMIT),

@@ -231,4 +231,6 @@ pub enum Draw {
     Painted,
     /// A `Model` with the pose that it has at this moment.
     Posed(Box<(Instance, Pose)>),
+    /// What the other realms last drew in a layer, through the present camera.
+    Guests(crate::guest::Layer),
 }

@@ -9,6 +9,7 @@ use tier::convars::ConVars;
 use tier::mounts::MountTable;
 
 use crate::control::ContentHash;
+use crate::guest::{Guest, GuestId};
 use crate::observation::Scrutiny;
 
 /// The first argument with which the broker starts the executable as a worker.
@@ -45,9 +46,12 @@ pub enum Role {
     Practice,
     /// Runs only while there is something to download, or once a script has made a request.
     Fetch,
+    /// The realm of an isolated addon, or of one owner's chips.
+    Guest(GuestId),
 }
 
 impl Role {
+    /// Those of which there is one.
     pub const ALL: [Self; 6] = [
         Self::Net,
         Self::Game,
@@ -56,6 +60,15 @@ impl Role {
         Self::Practice,
         Self::Fetch,
     ];
+
+    pub fn guests() -> impl Iterator<Item = Self> + Clone {
+        GuestId::all().map(Self::Guest)
+    }
+
+    /// [`Self::ALL`], then the guests.
+    pub fn every() -> impl Iterator<Item = Self> + Clone {
+        Self::ALL.into_iter().chain(Self::guests())
+    }
 
     /// The name in the console, the log and the process list.
     pub fn name(self) -> &'static str {
@@ -66,6 +79,7 @@ impl Role {
             Self::Audio => "audio",
             Self::Practice => "practice",
             Self::Fetch => "fetch",
+            Self::Guest(id) => id.name(),
         }
     }
 
@@ -75,9 +89,7 @@ impl Role {
 
     /// By name or by kind.
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|role| name == role.name() || name == role.kind())
+        Self::every().find(|role| name == role.name() || name == role.kind())
     }
 }
 
@@ -183,4 +195,8 @@ pub struct Setup {
     pub frame_limit: Option<u64>,
     pub script: Option<Script>,
     pub practice: Option<PracticeScene>,
+    /// For a guest: what it is to run.
+    pub guest: Option<Guest>,
+    /// The addons that the game realm is to leave to guests, in lower case.
+    pub isolated: Vec<String>,
 }

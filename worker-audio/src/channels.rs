@@ -87,9 +87,19 @@ pub struct Channels {
     open: BTreeMap<ChannelId, Channel>,
     /// Since the last report.
     pub seconds: f32,
+    /// They have their limits halved this many times.
+    halvings: u8,
 }
 
 impl Channels {
+    /// For any realm but the game's.
+    pub fn for_guest() -> Self {
+        Self {
+            halvings: 3,
+            ..Self::default()
+        }
+    }
+
     pub fn is_busy(&self) -> bool {
         self.open
             .values()
@@ -117,7 +127,7 @@ impl Channels {
             .sum();
         if let ChannelOrder::Open(_) = order {
             ensure!(
-                self.open.len() < CHANNEL_LIMIT,
+                self.open.len() < CHANNEL_LIMIT >> self.halvings,
                 "too many channels are open"
             );
             self.open.insert(id, Channel::default());
@@ -134,7 +144,7 @@ impl Channels {
             }
             ChannelOrder::Feed(bytes) => {
                 ensure!(
-                    held + bytes.len() <= FEED_LIMIT,
+                    held + bytes.len() <= FEED_LIMIT >> self.halvings,
                     "the open streams are too large"
                 );
                 channel.take_bytes(id, &bytes, stage)?;

@@ -12,6 +12,7 @@ mod content;
 #[cfg(feature = "device")]
 mod device;
 mod flow;
+mod guests;
 mod library;
 #[cfg(feature = "device")]
 mod microphone;

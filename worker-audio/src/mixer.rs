@@ -1,11 +1,12 @@
 //! Turns the game realm's messages into voices: scripts, channels and the voice budget.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use formats::sound::SoundName;
 use glam::Vec3;
 use kira::{Decibels, Tween};
+use shm_protocol::guest::GuestId;
 use shm_protocol::sound::{Emitter, FromAudio, Sound, ToAudio};
 use shm_protocol::status::Counter;
 
@@ -41,7 +42,11 @@ pub struct Mixer {
     waiting: Vec<Cue>,
     /// Loops that have no voice for now.
     parked: Vec<Cue>,
-    channels: Channels,
+    pub(crate) channels: Channels,
+    /// Those of the other realms.
+    pub(crate) guests: BTreeMap<GuestId, Channels>,
+    /// The one whose message is in hand. It can name only its own sounds.
+    pub(crate) guest: Option<GuestId>,
     speakers: Speakers,
     /// As the game realm was last told.
     sounding: BTreeSet<u16>,
@@ -62,6 +67,8 @@ impl Mixer {
             waiting: Vec::new(),
             parked: Vec::new(),
             channels: Channels::default(),
+            guests: BTreeMap::new(),
+            guest: None,
             speakers: Speakers::default(),
             sounding: BTreeSet::new(),
             volume: None,
@@ -83,12 +90,13 @@ impl Mixer {
     pub fn is_busy(&self) -> bool {
         self.library.is_decoding()
             || self.channels.is_busy()
+            || self.guests.values().any(Channels::is_busy)
             || self.ambience.is_busy()
             || self.voices.iter().any(Voice::is_busy)
     }
 
     pub fn stop_all(&mut self) {
-        self.stop_where(|_| true);
+        self.stop_where(|cue| cue.guest.is_none());
         self.channels = Channels::default();
         self.speakers = Speakers::default();
         self.ambience = Ambience::default();
@@ -96,6 +104,7 @@ impl Mixer {
 
     pub fn advance(&mut self, seconds: f32) {
         self.channels.seconds += seconds;
+        (self.guests.values_mut()).for_each(|it| it.seconds += seconds);
         self.speakers.advance(seconds);
         self.cues().for_each(|cue| cue.advance(seconds));
         self.stop_where(Cue::has_faded);
@@ -124,7 +133,7 @@ impl Mixer {
         Ok(())
     }
 
-    fn stage(&mut self) -> (&mut Channels, Stage<'_>) {
+    pub(crate) fn stage(&mut self) -> (&mut Channels, Stage<'_>) {
         let stage = Stage {
             engine: &mut self.engine,
             library: &self.library,
@@ -143,7 +152,8 @@ impl Mixer {
         }
     }
 
-    fn handle(&mut self, message: ToAudio) -> Result<()> {
+    pub(crate) fn handle(&mut self, message: ToAudio) -> Result<()> {
+        let guest = self.guest;
         match message {
             ToAudio::Reset { map } => {
                 self.stop_all();
@@ -160,10 +170,12 @@ impl Mixer {
                     self.play(Cue { resumed, ..cue });
                 }
             }
-            ToAudio::Stop(emitter) => self.stop_where(|cue| cue.is_on(emitter)),
+            ToAudio::Stop(emitter) => {
+                self.stop_where(|cue| cue.guest == guest && cue.is_on(emitter))
+            }
             ToAudio::StopNamed(entity, name) => {
                 let path = SoundName::parse(&name).path;
-                self.stop_where(|cue| cue.is_named(entity, &name, &path));
+                self.stop_where(|cue| cue.guest == guest && cue.is_named(entity, &name, &path));
             }
             ToAudio::Alter {
                 sound,
@@ -171,10 +183,14 @@ impl Mixer {
                 pitch,
             } => self.alter(&sound, volume, pitch),
             ToAudio::Move(entity, to) => {
-                let own = self.cues().filter(|cue| cue.emitter.entity == entity);
+                let own = self
+                    .cues()
+                    .filter(|cue| (cue.guest, cue.emitter.entity) == (guest, entity));
                 own.flat_map(|cue| &mut cue.placement.origin)
                     .for_each(|at| *at = to);
-                self.speakers.move_to(entity, to);
+                if guest.is_none() {
+                    self.speakers.move_to(entity, to);
+                }
             }
             ToAudio::Soundscape(chosen) => self.set_soundscape(chosen),
             ToAudio::Channel(id, order) => {
@@ -229,6 +245,7 @@ impl Mixer {
             stereo: false,
             resumed: false,
             fade: None,
+            guest: self.guest,
         };
         // Lua passes on whatever its arithmetic gave.
         (!(volume + level + rate).is_nan()).then_some(cue)
@@ -244,7 +261,9 @@ impl Mixer {
         let Some(new) = self.cue(sound) else {
             return;
         };
-        let is_same = |old: &&mut Cue| old.is_named(new.emitter.entity, &new.name, &new.path);
+        let is_same = |old: &&mut Cue| {
+            old.guest == new.guest && old.is_named(new.emitter.entity, &new.name, &new.path)
+        };
         let mut is_playing = false;
         for old in self.cues().filter(is_same) {
             is_playing = true;
@@ -270,7 +289,10 @@ impl Mixer {
                 channel: cue.channel,
                 ..cue.emitter
             };
-            self.stop_where(|old| old.is_on(emitter));
+            self.stop_where(|old| old.guest == cue.guest && old.is_on(emitter));
+        }
+        if !self.has_room_for(&cue) {
+            return;
         }
         match self.library.clip(&cue.path) {
             Lookup::Ready(clip) => self.start(cue, Source::Clip(clip)),
@@ -280,7 +302,7 @@ impl Mixer {
         }
     }
 
-    fn stop_where(&mut self, is_stopped: impl Fn(&Cue) -> bool) {
+    pub(crate) fn stop_where(&mut self, is_stopped: impl Fn(&Cue) -> bool) {
         self.voices.retain(|voice| !is_stopped(&voice.cue));
         self.waiting.retain(|cue| !is_stopped(cue));
         self.parked.retain(|cue| !is_stopped(cue));

@@ -388,3 +388,18 @@ fn only_loops_are_resumed() {
         );
     }
 }
+
+#[test]
+fn a_guest_has_a_few_voices_and_names_only_its_own() {
+    let (mut rig, _folder) = written();
+    let guest = shm_protocol::guest::GuestId::try_from(1).unwrap();
+    rig.play(hum(1, 2));
+    rig.finish_decoding();
+    let stop = ToAudio::Stop(hum(1, 2).emitter);
+    let hums = (1..40).map(|entity| ToAudio::Play(hum(entity, 2)));
+    let messages = [ToAudio::Reset { map: None }, stop].into_iter().chain(hums);
+    rig.mixer.serve(guest, messages.collect()).unwrap();
+    assert_eq!(rig.ears(), [17.0; 2]);
+    rig.mixer.dismiss(guest);
+    assert_eq!(rig.ears(), [1.0; 2]);
+}

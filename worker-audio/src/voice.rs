@@ -37,6 +37,8 @@ pub struct Cue {
     pub resumed: bool,
     /// For a soundscape's loop.
     pub fade: Option<Fade>,
+    /// The realm that asked for it, if not the game's.
+    pub guest: Option<shm_protocol::guest::GuestId>,
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -1,10 +1,12 @@
 //! The worker's main loop.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
 use runtime::{Event, Peer, Worker};
 use shm_protocol::control::Order;
+use shm_protocol::guest::GuestId;
 use shm_protocol::link::Route;
 use shm_protocol::setup::Mode;
 use shm_protocol::sound::{ChannelNews, FromAudio, ToAudio};
@@ -52,11 +54,16 @@ fn serve(
     mut pace: Option<Pace>,
 ) -> Result<()> {
     let mut realm = Peer::<FromAudio, ToAudio>::new(Route::Audio);
+    let mut guests = BTreeMap::<GuestId, Peer<FromAudio, ToAudio>>::new();
     let mut last_turn = worker.clock.now();
     loop {
         let version = worker.setup.mounts.version;
         while let Some(event) = worker.next_event()? {
             match event {
+                Event::Attach(link) if let Route::Guest(id, _) = link.route => {
+                    guests.insert(id, Peer::of(link)?);
+                    mixer.iter_mut().for_each(|it| it.dismiss(id));
+                }
                 Event::Attach(link) => {
                     realm.attach(link)?;
                     mixer.iter_mut().for_each(Mixer::stop_all);
@@ -81,22 +88,36 @@ fn serve(
             mixer.update(messages)?;
             news.append(&mut mixer.news);
         }
-        for message in news {
-            let is_fleeting = matches!(
-                message,
-                FromAudio::Channel(_, ChannelNews::Progress(_))
-                    | FromAudio::Loudness(..)
-                    | FromAudio::Speech(..)
-            );
-            if realm.backlog() == 0 || !is_fleeting {
-                realm.send(&message);
+        tell(&mut realm, news);
+        for (&id, guest) in &mut guests {
+            let messages = guest.receive();
+            match &mut mixer {
+                Some(mixer) if guest.is_gone() => mixer.dismiss(id),
+                Some(mixer) => tell(guest, mixer.serve(id, messages)?),
+                None => {}
             }
         }
-        realm.flush();
+        guests.retain(|_, guest| !guest.is_gone());
         runtime::beat();
         let is_busy =
             mixer.as_ref().is_some_and(Mixer::is_busy) || microphone.is_held || realm.backlog() > 0;
         let pause = if is_busy { POLL } else { Duration::MAX };
-        worker.wait(&[realm.doorbell()], pause);
+        let doorbells = guests.values().chain([&realm]).map(Peer::doorbell);
+        worker.wait(&Vec::from_iter(doorbells), pause);
     }
+}
+
+fn tell(realm: &mut Peer<FromAudio, ToAudio>, news: Vec<FromAudio>) {
+    for message in news {
+        let is_fleeting = matches!(
+            message,
+            FromAudio::Channel(_, ChannelNews::Progress(_))
+                | FromAudio::Loudness(..)
+                | FromAudio::Speech(..)
+        );
+        if realm.backlog() == 0 || !is_fleeting {
+            realm.send(&message);
+        }
+    }
+    realm.flush();
 }

@@ -1,14 +1,15 @@
 //! Which script files may run, and who answers for each.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use game::{Game, ServerLua};
 use runtime::Suspect;
+use shm_protocol::guest::{Guest, ToGuest};
 use tier::mounts::{Mount, Provenance};
 use vfs::{Bytes, Vfs};
 
-use crate::tree::{Origin, Tree};
+use crate::tree::{Origin, Tree, below_root};
 use crate::vm::{OwnerId, Owners};
 
 /// The longest script, in bytes.
@@ -17,6 +18,15 @@ pub(crate) const SOURCE_LIMIT: u64 = 16 << 20;
 const INIT: &str = "includes/init.lua";
 /// What all else stands on. A server's copy counts as the game's own, even where it differs.
 const LIBRARY_FOLDERS: [&str; 2] = ["lua/includes/", "lua/derma/"];
+/// What a guest needs of the game's Lua, where a server sends that.
+const GUESTS_FOLDERS: [&str; 6] = [
+    "base/",
+    "sandbox/",
+    "vgui/",
+    "skins/",
+    "postprocess/",
+    "matproxy/",
+];
 const THE_GAME: &str = "the game";
 
 /// A script that is about to run.
@@ -38,6 +48,11 @@ pub(crate) struct ScriptFiles {
     pub with_addons: bool,
     /// No server has a say in what runs over a recording.
     pub is_replay: bool,
+    /// What this realm runs, if it is not the game's.
+    pub guest: Option<Guest>,
+    /// The addons that the game realm leaves to guests, and those of them that have scripts here.
+    pub isolated: Vec<String>,
+    pub left_out: BTreeSet<String>,
     /// By path: the owner, and the name in the tree that it last ran under.
     opened: HashMap<String, (OwnerId, String)>,
 }
@@ -50,6 +65,9 @@ impl ScriptFiles {
             with_addons,
             is_replay: false,
             barred: Vec::new(),
+            guest: None,
+            isolated: Vec::new(),
+            left_out: BTreeSet::new(),
             opened: HashMap::new(),
         }
     }
@@ -69,8 +87,40 @@ impl ScriptFiles {
             Provenance::Game | Provenance::Addon(_) => is_allowed && self.with_addons,
             _ => false,
         };
-        let mounts = self.vfs.mounts().filter(may_run).cloned().collect();
-        self.tree = Tree::new(&self.vfs, mounts, server);
+        let mounts: Vec<_> = self.vfs.mounts().filter(may_run).cloned().collect();
+        let installs = Vec::from_iter(mounts.iter().filter(|it| self.is_install(it)).cloned());
+        self.tree = Tree::new(&self.vfs, mounts, server, |name, source| {
+            let addon = match source.map(|mount| &mount.provenance) {
+                Ok(Provenance::Addon(addon)) => Some(addon.as_str()),
+                other => other.err().flatten(),
+            };
+            match (&self.guest, source) {
+                // The game realm has chosen among the server's.
+                (Some(_), Err(_)) => true,
+                (Some(guest), Ok(mount)) => installs.contains(mount) || runs(guest, name, addon),
+                (None, _) => {
+                    let is_it = |it: &&String| addon.is_some_and(|addon| is_named(addon, it));
+                    let isolated = self.isolated.iter().find(is_it);
+                    self.left_out.extend(isolated.cloned());
+                    isolated.is_none()
+                }
+            }
+        });
+    }
+
+    /// Those of the server's files that a guest is to have.
+    pub fn for_guest(&self, guest: &Guest, server: &ServerLua) -> Vec<ToGuest> {
+        let script = |(path, addon): (&str, Option<&str>)| {
+            let (name, source) = (below_root(path), server.source(path)?);
+            let is_library = LIBRARY_FOLDERS.iter().any(|it| path.starts_with(it));
+            let is_games = addon.is_none() && GUESTS_FOLDERS.iter().any(|it| name.starts_with(it));
+            (is_library || is_games || runs(guest, name, addon)).then(|| ToGuest::Script {
+                path: path.to_owned(),
+                addon: addon.map(String::from),
+                source: source.to_vec(),
+            })
+        };
+        server.files().filter_map(script).collect()
     }
 
     fn is_install(&self, mount: &Mount) -> bool {
@@ -132,7 +182,9 @@ impl ScriptFiles {
             return Ok(None);
         }
         let source = self.read(&name, server)?;
-        let stranger = self.stranger(origin, &source);
+        // What runs chips is never blamed for them.
+        let runs_chips = matches!(self.guest, Some(Guest::Chips { .. }));
+        let stranger = self.stranger(origin, &source).filter(|_| !runs_chips);
         let suspect = match &stranger {
             Some((_, shown)) => Suspect::admit(shown, &source),
             None => None,
@@ -190,6 +242,19 @@ impl ScriptFiles {
     /// The name in the tree under which a file has run, if it has.
     pub fn has_run(&self, path: &str) -> Option<String> {
         Some(self.opened.get(path)?.1.clone())
+    }
+}
+
+/// `wanted` is in lower case.
+fn is_named(addon: &str, wanted: &str) -> bool {
+    addon.eq_ignore_ascii_case(wanted) || !addon.is_ascii() && addon.to_lowercase() == wanted
+}
+
+/// Whether a file, by its name in the tree and its addon, is what a guest is there for.
+fn runs(guest: &Guest, name: &str, addon: Option<&str>) -> bool {
+    match guest {
+        Guest::Addon(wanted) => addon.is_some_and(|addon| is_named(addon, wanted)),
+        Guest::Chips { hosts, .. } => hosts.iter().any(|start| name.starts_with(start)),
     }
 }
 

@@ -1,9 +1,10 @@
-//! The game realm: the simulation and the Lua state that scripts share.
+//! The game realm, with the simulation and the Lua state that scripts share, and its guests.
 
 mod cache;
 mod coverage;
 mod files;
 mod glua;
+mod guests;
 mod lone;
 mod natives;
 mod pacing;
@@ -27,5 +28,8 @@ pub use lone::{LoneRealm, Step, exercise};
 pub fn run() -> anyhow::Result<()> {
     let mut worker = runtime::Worker::start()?;
     worker.seal()?;
-    realm::Realm::new(worker).run()
+    match worker.setup.role {
+        shm_protocol::setup::Role::Guest(id) => guests::GuestRealm::new(worker, id).run(),
+        _ => realm::Realm::new(worker).run(),
+    }
 }

@@ -40,6 +40,7 @@ pub(crate) struct Realm {
     render: renderer::Shared,
     audio: Peer<ToAudio, FromAudio>,
     fetch: Peer<ToFetch, FromFetch>,
+    guests: crate::guests::Shared,
     survey: Survey,
     /// The version of the mounts for which the map was last looked over.
     mounts_seen: u32,
@@ -82,6 +83,7 @@ impl Realm {
                 .as_ref()
                 .map(|it| Rc::clone(&it.renderer))
                 .unwrap_or_default(),
+            guests: (scripts.as_ref().map(|it| Rc::clone(&it.guests))).unwrap_or_default(),
             scripts,
             audio: Peer::new(Route::Audio),
             fetch: Peer::new(Route::Fetch),
@@ -142,8 +144,12 @@ impl Realm {
                         self.fetch.attach(link)?;
                         self.game.link_web(true);
                     }
+                    Route::Guest(id, _) => self.guests.borrow_mut().attach(id, link)?,
                 },
                 Event::Order(Order::ConVar(convar)) => self.game.convars.confirm(convar),
+                Event::Order(Order::Quarantine(_)) if let Some(scripts) = &mut self.scripts => {
+                    scripts.tell("on_quarantine", (), &mut self.game);
+                }
                 Event::Order(Order::Bind(key, command)) => self.game.bind(key, command),
                 Event::Order(Order::Command(words))
                     if words.first().is_some_and(|it| it == "model") =>
@@ -202,11 +208,13 @@ impl Realm {
                     recorder.input(&input, self.game.commands_made());
                 }
                 self.viewer.iter_mut().for_each(|it| it.input(&input));
-                if !self.game.offer_to_panels(&input, &mut self.scripts) {
+                let is_taken = self.guests.borrow_mut().hear_input(&input, &mut self.game);
+                if !is_taken && !self.game.offer_to_panels(&input, &mut self.scripts) {
                     self.game.input(input);
                 }
             }
             for message in feed {
+                self.guests.borrow_mut().hear_net(&message);
                 self.game.receive(message, now, &mut self.scripts);
             }
         }
@@ -284,6 +292,7 @@ impl Realm {
             Some(viewer) => viewer.frame(&mut self.game),
             None => self.game.frame(&mut self.scripts),
         }
+        (self.scripts.iter_mut()).for_each(|it| it.serve_guests(&mut self.game));
         let mut is_last = false;
         if self.is_playing() && is_drawn {
             self.meter.end_frame();
@@ -346,8 +355,12 @@ impl Realm {
         }
         if self.render.borrow().peer.backlog() == 0 {
             let render = &mut self.render.borrow_mut().peer;
-            let requests = self.game.desktop.take_requests();
+            let (desktop, guests) = (&mut self.game.desktop, self.guests.borrow());
+            let own = desktop.wishes;
+            desktop.wishes = guests.wishes(own);
+            let requests = desktop.take_requests();
             requests.for_each(|it| render.send(&shm_protocol::scene::ToRender::Desktop(it)));
+            desktop.wishes = own;
         }
         (outbox.fetch.drain(..)).for_each(|message| self.fetch.send(&message));
         outbox.broker.drain(..).for_each(report);

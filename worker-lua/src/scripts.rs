@@ -9,6 +9,7 @@ use protocol::gmod::{LuaHash, MAX_SOURCE_BYTES, lua_hash};
 use runtime::Suspect;
 use shm_protocol::control::Report;
 use shm_protocol::feed::{Event, Variable};
+use shm_protocol::guest::FromGuest;
 use shm_protocol::observation::Observation;
 use shm_protocol::setup::{Mode, Script, Session, Setup, Storage};
 use shm_protocol::status::Counter;
@@ -17,6 +18,7 @@ use vfs::Vfs;
 
 use crate::cache::LuaCache;
 use crate::files::ScriptFiles;
+use crate::guests::News;
 use crate::natives::net::Incoming;
 use crate::natives::{Host, file, sql};
 use crate::profile;
@@ -24,16 +26,24 @@ use crate::vm::Vm;
 
 /// What errors call the source that a server sends to be run.
 const SENT_LUA: &str = "LuaCmd";
+const OWNER_COMMANDS: [&str; 5] = [
+    "owners",
+    "owners_panel",
+    "owner_allow",
+    "owner_block",
+    "owner_restart",
+];
 
 pub(crate) struct LuaScripts {
     files: ScriptFiles,
     pub renderer: crate::renderer::Shared,
+    pub guests: crate::guests::Shared,
     pub cache: Option<LuaCache>,
     pub storage: Option<Storage>,
     server: Option<std::net::SocketAddr>,
     clock: Clock,
     seed: u32,
-    report: fn(Report),
+    pub report: fn(Report),
     /// The script of `lua run`, until it has run.
     trial: Option<Script>,
     has_trial: bool,
@@ -51,6 +61,7 @@ impl LuaScripts {
         (setup.mode < Mode::Minimal).then(|| {
             let mut files = ScriptFiles::new(Rc::clone(vfs), setup.mode < Mode::Reduced);
             files.is_replay = setup.session == Session::Replay;
+            (files.guest, files.isolated) = (setup.guest.clone(), setup.isolated.clone());
             Self {
                 seed: setup.seed as u32,
                 cache: setup.confinement.cache.as_deref().map(LuaCache::new),
@@ -70,6 +81,7 @@ impl LuaScripts {
         Self {
             files,
             renderer: Default::default(),
+            guests: Default::default(),
             cache: None,
             storage: None,
             server: None,
@@ -99,6 +111,32 @@ impl LuaScripts {
         }
     }
 
+    /// Calls a function of the engine's Lua, as a cue would.
+    pub fn tell(&mut self, event: &str, arguments: impl mlua::IntoLuaMulti, game: &mut Game) {
+        self.guarded(false, game, |this, game| {
+            (this.vm.as_ref()).map_or(Ok(()), |vm| vm.fire(game, event, arguments))
+        });
+    }
+
+    /// After each frame of the game realm.
+    pub fn serve_guests(&mut self, game: &mut Game) {
+        let all = self.guests.borrow_mut().serve(game, &self.files);
+        for (id, news) in all {
+            let id = id.number();
+            match news {
+                News::Gone => self.tell("on_guest_gone", id, game),
+                News::Said(FromGuest::Message(bytes)) => {
+                    self.tell("on_guest_message", (id, mlua::BString::from(bytes)), game);
+                }
+                News::Said(FromGuest::Net { data, reliable }) => {
+                    let bytes = mlua::BString::from(data.bytes);
+                    self.tell("on_guest_net", (id, bytes, data.length, reliable), game);
+                }
+                News::Said(_) => {}
+            }
+        }
+    }
+
     fn condemn(&mut self, reason: String) {
         if self.has_trial && self.verdict.is_ok() {
             self.verdict = Err(reason);
@@ -110,6 +148,7 @@ impl LuaScripts {
         files.barred = barred;
         let mut host = Host::new(files, self.clock.clone());
         host.renderer = Rc::clone(&self.renderer);
+        host.guests = Rc::clone(&self.guests);
         host.disk = file::Files::new(self.storage.clone());
         host.database = sql::Database::new(self.storage.clone().map(|it| it.settings));
         host.server = self.server;
@@ -120,6 +159,7 @@ impl LuaScripts {
         if let Some(old) = self.vm.take() {
             old.fire(game, "run_stage", "shutdown")?;
         }
+        self.guests.borrow_mut().dismiss_all(self.report);
         if !self.watchdog_checked {
             self.new_vm(Vec::new(), drop, game)?.check_watchdog(game)?;
             self.watchdog_checked = true;
@@ -198,6 +238,10 @@ impl LuaScripts {
             (Cue::Draw(stage), Some(vm)) => vm.fire(game, "on_stage", stage as u8 + 1),
             (Cue::Weapons(cue), Some(vm)) => crate::natives::weapon::cue(vm, cue, game),
             (Cue::Chat(line), Some(vm)) => vm.fire(game, "on_chat", line),
+            (Cue::Layer(layer), Some(vm)) => vm.fire(game, "on_layer", layer as u8 + 1),
+            (Cue::Command([name, text @ ..]), Some(vm)) if OWNER_COMMANDS.contains(&&**name) => {
+                vm.fire(game, "on_owners_command", (&**name, text.join(" ")))
+            }
             (Cue::Server(event), Some(vm)) => hear_server(vm, event, game),
             (Cue::Input(input), Some(vm)) => crate::natives::input::cue(vm, input, game),
             (Cue::Command([name, text @ ..]), Some(vm)) if name == "vgui_point" => {
@@ -305,20 +349,35 @@ fn run_source(
     vm.fire(game, "on_source", (owner, name, source))
 }
 
-impl Scripts for LuaScripts {
-    fn run(&mut self, cue: Cue<'_>, game: &mut Game) {
+impl LuaScripts {
+    /// Tidies up after `work`, and goes on without Lua if it fails or `is_last`.
+    fn guarded(
+        &mut self,
+        is_last: bool,
+        game: &mut Game,
+        work: impl FnOnce(&mut Self, &mut Game) -> Result<()>,
+    ) {
         let scope = game.scene.begin_scope();
-        let outcome = self.take_cue(cue, game).and_then(|()| self.recover(game));
+        let outcome = work(self, game).and_then(|()| self.recover(game));
         game.scene.end_scope(scope);
         self.vm.iter().for_each(|vm| vm.host().pen.unfade());
         if let Err(error) = &outcome {
             tracing::error!("going on without Lua: {error:#}");
             self.condemn(format!("{error:#}"));
         }
-        if outcome.is_err() || cue == Cue::ShutDown {
+        if outcome.is_err() || is_last {
             self.vm = None;
+            self.guests.borrow_mut().dismiss_all(self.report);
             game.follow_panels(Default::default(), false);
         }
+    }
+}
+
+impl Scripts for LuaScripts {
+    fn run(&mut self, cue: Cue<'_>, game: &mut Game) {
+        self.guarded(cue == Cue::ShutDown, game, |this, game| {
+            this.take_cue(cue, game)
+        });
     }
 
     fn find_script(&mut self, paths: &[&str], hash: &LuaHash) -> Option<Vec<u8>> {

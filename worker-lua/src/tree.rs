@@ -28,8 +28,14 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    /// The server's files win, and then the first mount's.
-    pub fn new(vfs: &Vfs, mounts: Vec<Mount>, server: Option<&ServerLua>) -> Self {
+    /// The server's files win, and then the first mount's. `keeps` gets a file's name in the tree,
+    /// and its mount or else the server's addon.
+    pub fn new(
+        vfs: &Vfs,
+        mounts: Vec<Mount>,
+        server: Option<&ServerLua>,
+        mut keeps: impl FnMut(&str, Result<&Mount, Option<&str>>) -> bool,
+    ) -> Self {
         let mut tree = Self::default();
         for (mount, search) in mounts.iter().map(|it| vfs.only(it)).enumerate() {
             let mut paths = search.walk("lua");
@@ -43,11 +49,15 @@ impl Tree {
             }
             for path in paths {
                 let name = below_root(&path).to_owned();
-                (tree.files.entry(name)).or_insert(Origin::Local { path, mount });
+                if keeps(&name, Ok(&mounts[mount])) {
+                    (tree.files.entry(name)).or_insert(Origin::Local { path, mount });
+                }
             }
         }
         for (path, addon) in server.into_iter().flat_map(ServerLua::files) {
-            tree.add_from_server(path, addon);
+            if keeps(below_root(path), Err(addon)) {
+                tree.add_from_server(path, addon);
+            }
         }
         Self { mounts, ..tree }
     }

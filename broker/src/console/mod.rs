@@ -302,8 +302,13 @@ impl Console {
         }
     }
 
-    pub fn end_session(&mut self) {
+    /// Each realm then claims its own again.
+    pub fn forget_commands(&mut self) {
         self.script_commands.clear();
+    }
+
+    pub fn end_session(&mut self) {
+        self.forget_commands();
         self.variables.end_session();
     }
 

@@ -21,6 +21,10 @@ pub struct Variable {
 }
 
 impl Variable {
+    pub fn is_from_script(&self) -> bool {
+        self.from_script
+    }
+
     pub fn value(&self) -> &str {
         self.chosen.as_deref().unwrap_or(&self.default)
     }

@@ -45,6 +45,16 @@ pub struct Slot {
 }
 
 impl Slot {
+    const VACANT: Self = Self {
+        process: None,
+        start_at: None,
+        record: Record::CLEAN,
+        restarts: 0,
+        last_exit: None,
+        ever_sealed: false,
+        earlier_frames: 0,
+    };
+
     pub fn counter(&self, counter: Counter) -> u64 {
         self.process
             .as_ref()
@@ -62,7 +72,7 @@ pub struct Supervisor {
     program: PathBuf,
     slots: BTreeMap<Role, Slot>,
     /// The latest link of each route.
-    epochs: [Epoch; Route::ALL.len()],
+    epochs: BTreeMap<Route, Epoch>,
     /// Processes that are on their way out, and when to kill them.
     leaving: Vec<(Process, Instant)>,
     /// Times restarts. It read zero at `origin`.
@@ -74,18 +84,9 @@ pub struct Supervisor {
 
 impl Supervisor {
     pub fn new(program: PathBuf) -> Self {
-        let slot = || Slot {
-            process: None,
-            start_at: None,
-            record: Record::CLEAN,
-            restarts: 0,
-            last_exit: None,
-            ever_sealed: false,
-            earlier_frames: 0,
-        };
         Self {
             program,
-            slots: Role::ALL.map(|role| (role, slot())).into(),
+            slots: Role::every().map(|role| (role, Slot::VACANT)).collect(),
             epochs: Default::default(),
             leaving: Vec::new(),
             clock: Clock::real(),
@@ -123,15 +124,19 @@ impl Supervisor {
     }
 
     pub fn broadcast(&mut self, order: &Order) {
-        Role::ALL
-            .into_iter()
-            .for_each(|role| self.send(role, order));
+        Role::every().for_each(|role| self.send(role, order));
     }
 
     /// Asks the role's process to quit, and wants no other.
     pub fn stop(&mut self, role: Role) {
         self.send(role, &Order::Quit);
         self.vacate(role, QUIT_GRACE);
+    }
+
+    /// Stops the role, and forgets all that its processes did.
+    pub fn clear(&mut self, role: Role) {
+        self.stop(role);
+        *self.slot_mut(role) = Slot::VACANT;
     }
 
     /// Wants a new process in the role now, with a clean record.
@@ -179,7 +184,7 @@ impl Supervisor {
     pub fn due(&self) -> Vec<Role> {
         let now = self.now();
         let is_due = |role: &Role| self.slot(*role).start_at.is_some_and(|at| at <= now);
-        Role::ALL.into_iter().filter(is_due).collect()
+        Role::every().filter(is_due).collect()
     }
 
     /// Starts a process, and links it to those of its peers that run.
@@ -188,7 +193,7 @@ impl Supervisor {
         let (now, slot) = (self.now(), self.slot_mut(setup.role));
         slot.process = Some(Process::new(setup.role, spawned, now));
         slot.start_at = None;
-        for route in Route::ALL {
+        for route in Route::every() {
             let ends = route.ends();
             if ends.contains(&setup.role) && ends.iter().all(|&end| self.process(end).is_some()) {
                 self.link(route)?;
@@ -200,7 +205,7 @@ impl Supervisor {
     fn link(&mut self, route: Route) -> Result<()> {
         let segment = segments::create(route.segment_length())?;
         let doorbells: [_; 2] = socket_pair(SockType::Stream)?.into();
-        let epoch = &mut self.epochs[route as usize];
+        let epoch = self.epochs.entry(route).or_default();
         epoch.0 += 1;
         let order = Order::Attach(route, *epoch);
         for (end, doorbell) in route.ends().into_iter().zip(doorbells) {
@@ -214,10 +219,12 @@ impl Supervisor {
     /// Acts on one end's word that the other broke the rules of their current link.
     pub fn accuse(&mut self, accuser: Role, route: Route, epoch: Epoch, fault: &str) {
         let accused = match route.ends() {
+            // A guest's word never costs another worker its life.
+            [guest @ Role::Guest(_), other] if [guest, other].contains(&accuser) => guest,
             [this, other] | [other, this] if this == accuser => other,
             _ => return,
         };
-        if epoch == self.epochs[route as usize]
+        if self.epochs.get(&route) == Some(&epoch)
             && let Some(process) = self.process(accused)
         {
             let reason = format!("broke its link to {}: {fault}", accuser.name());
@@ -276,7 +283,7 @@ impl Supervisor {
 
     /// Stops every worker, waits a bounded time for them to go, and returns what they still said.
     pub fn shut_down(&mut self) -> Vec<(Role, Report)> {
-        Role::ALL.into_iter().for_each(|role| self.stop(role));
+        Role::every().for_each(|role| self.stop(role));
         let (give_up, mut said) = (Instant::now() + 2 * QUIT_GRACE, Vec::new());
         while !self.leaving.is_empty() && Instant::now() < give_up {
             self.flush();

@@ -42,7 +42,8 @@ pub fn spawn(program: &Path, setup: &Setup, files: &[(BorrowedFd<'_>, RawFd)]) -
     setup_file.rewind()?;
     let (output, their_output) = std::io::pipe()?;
     fcntl(&output, F_SETFL(OFlag::O_NONBLOCK))?;
-    let (tap, their_tap) = setup.scrutiny.has_tap().then(Tap::new).transpose()?.unzip();
+    let has_tap = setup.scrutiny.has_tap() && setup.guest.is_none();
+    let (tap, their_tap) = has_tap.then(Tap::new).transpose()?.unzip();
 
     let mut command = Command::new(program);
     command

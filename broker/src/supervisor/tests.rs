@@ -23,6 +23,8 @@ fn start(roles: &[Role]) -> Supervisor {
             headless: true,
             size: [16, 16],
             frame_limit: None,
+            guest: None,
+            isolated: Vec::new(),
             script: None,
             practice: None,
         };

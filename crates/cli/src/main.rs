@@ -50,7 +50,7 @@ fn worker_main(role: Role) -> fn() -> Result<()> {
     match role {
         Role::Net => worker_net::run,
         Role::Fetch => worker_net::fetch::run,
-        Role::Game => worker_lua::run,
+        Role::Game | Role::Guest(_) => worker_lua::run,
         Role::Render => worker_render::run,
         Role::Audio => worker_audio::run,
         Role::Practice => practice::run_worker,

@@ -19,6 +19,8 @@ pub mod limit {
     pub const STACK: usize = 64;
     /// Combinations of overrides, each of which has pipelines compiled for it.
     pub const STATES: usize = 1024;
+    /// Of each kind, in any realm but the game's. What they name takes places that all share.
+    pub const GUEST_IDS: u32 = 512;
     /// Bytes of all the retained poses.
     pub const POSE_MEMORY: usize = 32 << 20;
 
@@ -53,6 +55,21 @@ impl Budget {
     }
 }
 
+impl Budget {
+    /// For any realm but the game's.
+    pub fn for_guests(convars: &ConVars) -> Self {
+        let whole = Self::from_convars(convars);
+        let part = |whole: f64| whole * f64::from(convars.number("lua_guest_share"));
+        Self {
+            memory: part(whole.memory as f64) as u64,
+            frame: Cost {
+                draws: part(whole.frame.draws as f64) as usize,
+                vertices: part(whole.frame.vertices as f64) as usize,
+            },
+        }
+    }
+}
+
 impl Default for Budget {
     fn default() -> Self {
         Self::from_convars(&ConVars::default())
@@ -74,7 +91,7 @@ impl Cost {
         let (draws, vertices) = match command {
             // These give back what was paid for, and the world must not depend on the budget.
             Draw::PopCamera | Draw::PopTarget | Draw::Pass(_) => (0, 0),
-            Draw::Finish | Draw::Painted | Draw::Scissor(None) => (0, 0),
+            Draw::Finish | Draw::Painted | Draw::Scissor(None) | Draw::Guests(_) => (0, 0),
             Draw::State(state) if **state == RenderState::default() => (0, 0),
             Draw::Polygon { corners, .. } => (1, 3 * corners.len()),
             Draw::Text { text, .. } => (1, 8 * text.len()),
@@ -125,6 +142,14 @@ pub enum Refusal {
     Number,
     #[error("a name, size or count is out of range")]
     Size,
+}
+
+impl Refusal {
+    /// Whether a script's error says that it asked for more than a realm may have.
+    pub fn is_excess(message: &str) -> bool {
+        let all = [Self::Memory, Self::Draws, Self::Vertices, Self::Bytes];
+        all.iter().any(|it| it.to_string() == message)
+    }
 }
 
 pub(crate) fn require(holds: bool, refusal: Refusal) -> Result<(), Refusal> {

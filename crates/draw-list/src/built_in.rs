@@ -15,6 +15,7 @@ const MATERIALS: &[(&str, &str, &[&str])] = &[
     ("color", "unlitgeneric", &[PLAIN]),
     ("color_ignorez", "unlitgeneric", &[PLAIN, "$ignorez=1"]),
     ("vgui/white", "unlitgeneric", &[PLAIN, "$ignorez=1"]),
+    ("engine/writez", "writez", &[]),
     ("pp/copy", "unlitgeneric", &[SCREEN]),
     ("pp/fb", "unlitgeneric", &[SCREEN]),
     ("pp/motionblur", "unlitgeneric", &[SCREEN]),

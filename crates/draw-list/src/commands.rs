@@ -116,6 +116,8 @@ impl Ledger {
     fn check(&mut self, command: &Draw, room: &mut Room) -> Result<(), Refusal> {
         let is_finite = match command {
             Draw::Pass(_) => return take(&mut room.passes, Refusal::Structure),
+            Draw::Guests(_) if self.is_guests => return Err(Refusal::Structure),
+            Draw::Guests(_) => return take(&mut room.switches, Refusal::Structure),
             Draw::Copy(id) => {
                 self.has_target(*id)?;
                 return take(&mut room.switches, Refusal::Structure);

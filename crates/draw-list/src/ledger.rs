@@ -22,6 +22,8 @@ const OVERHEAD: u64 = 4096;
 #[derive(Debug, Default)]
 pub struct Ledger {
     pub budget: Budget,
+    /// Whether the realm is another than the game's.
+    pub is_guests: bool,
     memory: u64,
     targets: HashSet<TargetId>,
     texture_names: HashSet<String>,
@@ -58,8 +60,9 @@ impl Ledger {
 
     /// Charges for what a message makes, unless it is refused.
     pub fn define(&mut self, message: &ToRender) -> Result<(), Refusal> {
+        let ids = [ID_LIMIT, limit::GUEST_IDS][usize::from(self.is_guests)];
         let named = |id: u32, name: &str| {
-            require(id < ID_LIMIT, Refusal::Handle)?;
+            require(id < ids, Refusal::Handle)?;
             require(name.len() <= limit::NAME, Refusal::Size)
         };
         match message {
@@ -67,6 +70,7 @@ impl Ledger {
                 // A refusal stays reported.
                 *self = Self {
                     budget: self.budget,
+                    is_guests: self.is_guests,
                     refusals: std::mem::take(&mut self.refusals),
                     reported: self.reported,
                     ..Self::default()

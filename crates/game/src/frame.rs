@@ -154,7 +154,7 @@ impl Game {
         self.hud.push(command);
     }
 
-    fn show_entities(&mut self) {
+    pub(crate) fn show_entities(&mut self) {
         if let Some(level) = &mut self.level {
             let delay = f64::from(self.convars.number("cl_interp"));
             level.entities.advance(level.timeline.time() - delay);

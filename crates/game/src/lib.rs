@@ -18,6 +18,7 @@ mod environment;
 mod footsteps;
 mod frame;
 mod game;
+mod guest;
 mod hud;
 mod level;
 mod map;

@@ -21,6 +21,8 @@ pub enum Cue<'a> {
     Animation(crate::AnimationCue<'a>),
     /// Draw with [`crate::Scene::record`].
     Draw(crate::Stage),
+    /// The same in a guest.
+    Layer(shm_protocol::guest::Layer),
     Chat(&'a str),
     /// A net message, a game event or whatever else the simulation does not use up itself. A
     /// refreshed file has its path in the tree.

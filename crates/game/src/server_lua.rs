@@ -63,6 +63,14 @@ impl ServerLua {
         Some((rank, format!("lua/{name}")))
     }
 
+    /// For a guest, which is given its files by their paths in the tree.
+    pub fn insert(&mut self, path: String, addon: Option<String>, source: &[u8]) {
+        let hash = lua_hash(source);
+        self.sources.insert(hash, source.into());
+        self.addons.extend(addon.map(|addon| (path.clone(), addon)));
+        self.hashes.insert(path, hash);
+    }
+
     /// Replaces a file that was edited on the server, and returns its path in the tree.
     pub(crate) fn refresh(&mut self, listed: &str, source: &[u8]) -> Option<String> {
         let ((_, path), hash) = (self.place(listed)?, lua_hash(source));

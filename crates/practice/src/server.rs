@@ -26,6 +26,8 @@ mod scripting;
 mod signon;
 mod snapshots;
 mod spectating;
+mod starfall;
+mod streams;
 mod tables;
 mod vehicles;
 mod voice;
@@ -81,6 +83,9 @@ pub struct Server {
     next_tick: Option<Duration>,
     directions: directions::Directions,
     testimony: witness::Testimony,
+    streams: streams::Streams,
+    /// When to connect a player to a chip's HUD, and their indices.
+    due_huds: Vec<(protocol::Tick, [usize; 2])>,
 }
 
 impl Server {
@@ -110,6 +115,8 @@ impl Server {
             next_tick: None,
             directions: Default::default(),
             testimony: Default::default(),
+            streams: Default::default(),
+            due_huds: Vec::new(),
         };
         server.stock_level()?;
         Ok(server)
@@ -146,12 +153,14 @@ impl Server {
         witness::show_receipts(from, &mut client.receipts, &lines);
         self.take_lines(from, lines);
         self.relay_voice(from);
+        self.answer_streams(from);
     }
 
     /// Runs the ticks that are due, and sends what there is to send.
     pub fn advance(&mut self, now: Duration, mut send: impl FnMut(SocketAddr, &[u8])) {
         let ticked = self.run_ticks(now);
         self.deliver_letters();
+        self.connect_huds();
         self.deliver_weapon_news();
         if ticked {
             self.testify();

@@ -62,6 +62,10 @@ impl Suspect {
         Some(Self(id))
     }
 
+    pub fn is_quarantined(content: &[u8]) -> bool {
+        known().quarantine.contains(&Sha256::digest(content).into())
+    }
+
     /// Blames this principal if the worker dies before the result is dropped.
     pub fn in_hand(self) -> Breadcrumb {
         Breadcrumb::of(Some(self))

@@ -36,6 +36,17 @@ impl<Out: Serialize, In: DeserializeOwned> Peer<Out, In> {
         Self { route, link: None }
     }
 
+    /// One whose route is that of its first link.
+    pub fn of(link: Attachment) -> Result<Self> {
+        let mut peer = Self::new(link.route);
+        peer.attach(link).map(|()| peer)
+    }
+
+    /// Whether the link is broken or its far end closed, as of the last [`Self::receive`].
+    pub fn is_gone(&self) -> bool {
+        self.doorbell().is_none()
+    }
+
     /// Replaces the link. Whatever the old peer had said, held or defined is void.
     pub fn attach(&mut self, new: Attachment) -> Result<()> {
         ensure!(
@@ -79,7 +90,11 @@ impl<Out: Serialize, In: DeserializeOwned> Peer<Out, In> {
     pub fn receive(&mut self) -> Vec<In> {
         let mut messages = Vec::new();
         let route = self.route;
-        let tap = |bytes: &[u8]| tap::observe(|| Observation::Frame(route, bytes.to_vec()));
+        let tap = |bytes: &[u8]| {
+            if !matches!(route, Route::Guest(..)) {
+                tap::observe(|| Observation::Frame(route, bytes.to_vec()));
+            }
+        };
         self.with(|link| link.receive_tapped(&mut messages, tap));
         messages
     }

@@ -68,7 +68,8 @@ impl Worker {
         let socket = has_socket
             .then(|| inherited(descriptor::SOCKET).map(UdpSocket::from))
             .transpose()?;
-        if setup.scrutiny.has_tap() {
+        // A scenario judges the game, and gives guests only its clock.
+        if setup.scrutiny.has_tap() && setup.guest.is_none() {
             tap::open()?;
         }
         let lockstep = match setup.scrutiny {

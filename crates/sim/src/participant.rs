@@ -204,6 +204,7 @@ impl Participant {
             (Route::Render, false) => Message::ToRender(decode_exactly(bytes)?),
             (Route::Audio, true) => Message::FromAudio(decode_exactly(bytes)?),
             (Route::Fetch, _) => return Err(Fault::Undecodable("a scenario has no web".into())),
+            (Route::Guest(..), _) => return Err(Fault::Undecodable("a guest has no tap".into())),
             (Route::Audio, false) => Message::ToAudio(decode_exactly(bytes)?),
         };
         match &message {

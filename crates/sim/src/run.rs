@@ -270,6 +270,12 @@ impl<'a> Run<'a> {
             Role::Net,
             Role::Practice,
         ])?;
+        let runs = |role: &Role| {
+            self.clients
+                .values()
+                .any(|it| it.game.vitals(*role).pid.is_some())
+        };
+        self.step_all(&Vec::from_iter(Role::guests().filter(runs)))?;
         let is_left = |role: &Role| ![Role::Practice, Role::Net, Role::Game].contains(role);
         self.step_all(&Role::ALL.into_iter().filter(is_left).collect::<Vec<_>>())
     }

@@ -76,6 +76,11 @@ impl Folders {
         self.screenshots.with_file_name("settings").join("v1")
     }
 
+    /// Holds a folder for each isolated addon and each owner of chips. The last name is the version.
+    pub fn guests(&self) -> PathBuf {
+        self.screenshots.with_file_name("realms").join("v1")
+    }
+
     /// What servers brought. Workers can read it, and only the broker writes it.
     pub fn store(&self) -> PathBuf {
         self.cache.join("store")

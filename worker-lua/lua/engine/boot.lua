@@ -135,15 +135,17 @@ function engine.load_scripts(has_games_lua)
 		run_if_present("includes/modules/notification.lua")
 	end
 	load_gamemode("base")
+	if engine.guest then engine.disarm(gamemodes.base) end
 	for folder in gmatch("autorun autorun/client postprocess vgui matproxy", "%S+") do run_folder(folder) end
 	run_if_present("skins/default.lua")
-	if active ~= "base" then load_gamemode(active) end
-	engine.gamemode = gamemodes[active]
+	if engine.guest then engine.merge_gamemode("sandbox") elseif active ~= "base" then load_gamemode(active) end
+	engine.gamemode = gamemodes[engine.guest and "base" or active]
 	rawset(globals, "GAMEMODE", engine.gamemode)
 	rawset(globals, "GAMEMODE_NAME", active)
 	engine.merge_gamemode("base")
 	for _, kind in ipairs(KINDS) do load_classes(kind) end
 	for _, kind in ipairs(KINDS) do call_library(kind.library, "OnLoaded") end
+	engine.run_stage("classes")
 	for _, hook in ipairs({ "CreateTeams", "PreGamemodeLoaded", "OnGamemodeLoaded", "PostGamemodeLoaded", "Initialize" }) do
 		fire(hook)
 	end

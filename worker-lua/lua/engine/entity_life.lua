@@ -243,7 +243,7 @@ local function think()
 	local time, count, kept = now(), #thinkers, 0
 	for place = 1, count do
 		local object = thinkers[place]
-		if living(object) and (private(object).next_think or time) <= time then
+		if living(object) and (private(object).next_think or time) <= time and (not engine.guest or engine.is_ours(object)) then
 			invoke(rawget(table_of(object), "Think"), object)
 		end
 	end

@@ -5,7 +5,7 @@ local call, current_owner, invoke, is_stopped, owner_of =
 local getinfo, getupvalue, globals = engine.debug.getinfo, engine.debug.getupvalue, _G
 local collectgarbage, ipairs, next, rawget, rawset, type = collectgarbage, ipairs, next, rawget, rawset, engine.raw_type
 
-local stages = { frame = {}, think = {}, tick = {}, library = {}, loaded = {}, shutdown = {} }
+local stages = { frame = {}, think = {}, tick = {}, library = {}, classes = {}, loaded = {}, shutdown = {} }
 
 function engine.on(stage, func) stages[stage][#stages[stage] + 1] = func end
 

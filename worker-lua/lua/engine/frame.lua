@@ -5,6 +5,8 @@ local clear, error, frame_time, now, pcall = render.Clear, error, FrameTime, Cur
 
 local SKY, WORLD, OPAQUE, TRANSLUCENT = 1, 2, 3, 4
 local NOTHING = {}
+-- Where other realms draw.
+local LAYER = { OPAQUE = 2, TRANSLUCENT = 3, EFFECTS = 4, HUD = 5, PANELS = 6 }
 -- Whether scripts have said that the scene, or all of the frame, is not to be drawn.
 local is_scene_skipped, is_frame_skipped, is_in_hud = false, false, false
 
@@ -39,6 +41,8 @@ local function hook(name, ...)
 	return leaving(name, outer, fire(name, ...))
 end
 
+engine.drawing_hook = hook
+
 local function fog_from(...)
 	if fire(...) then return engine.fog() end
 end
@@ -68,11 +72,13 @@ local function draw_world(shows_viewer)
 	if not hook("PreDrawOpaqueRenderables", false, false, false) then
 		draw_pass(OPAQUE)
 		engine.draw_entities(entities, false)
+		engine.composite(LAYER.OPAQUE)
 		hook("PostDrawOpaqueRenderables", false, false, false)
 	end
 	if not hook("PreDrawTranslucentRenderables", false, false, false) then
 		draw_pass(TRANSLUCENT)
 		engine.draw_entities(entities, true)
+		engine.composite(LAYER.TRANSLUCENT)
 		scoped(engine.draw_effects)
 		hook("PostDrawTranslucentRenderables", false, false, false)
 	end
@@ -87,6 +93,7 @@ local function draw_hud()
 	scoped(engine.draw_hud)
 	if is_wanted then
 		hook("HUDPaint")
+		engine.composite(LAYER.HUD)
 		scoped(engine.paint_hud_panels)
 		hook("HUDDrawScoreBoard")
 	end
@@ -147,6 +154,7 @@ local function draw_scene()
 	end_scope(scope)
 	engine.finish_world()
 	hook("RenderScreenspaceEffects")
+	engine.composite(LAYER.EFFECTS)
 	hook("PostDrawEffects")
 end
 
@@ -154,6 +162,7 @@ local function draw_interface()
 	if not is_frame_skipped then
 		if engine.is_hud_drawn() and not is_scene_skipped then draw_hud() end
 		engine.draw_debug_texts()
+		engine.composite(LAYER.PANELS)
 		scoped(engine.on_panels)
 		hook("DrawOverlay")
 		hook("PostRenderVGUI")

@@ -46,6 +46,7 @@ end
 -- The chunk names of strings start with "=", so that none can pass for a file, or for the engine.
 local function compile_string(code, name)
 	local chunk = compile(code, (engine.is_built_in("=" .. name) and "= " or "=") .. name)
+	if engine.on_chip_code and type(chunk) == "function" and match(name, "^SF:") then engine.on_chip_code(chunk) end
 	return type(chunk) == "function" and setfenv(chunk, globals) or chunk
 end
 

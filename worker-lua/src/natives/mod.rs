@@ -18,6 +18,7 @@ pub(crate) mod file;
 mod flexes;
 mod font;
 mod game;
+mod guests;
 mod http;
 mod hud;
 pub(crate) mod input;
@@ -69,6 +70,7 @@ pub(crate) const ALL: &[Library] = &[
     flexes::NATIVES,
     font::NATIVES,
     game::NATIVES,
+    guests::NATIVES,
     http::NATIVES,
     input::NATIVES,
     label::NATIVES,
@@ -110,6 +112,7 @@ pub(crate) struct Host {
     panels: panel::Panels,
     pub tally: render::Tally,
     pub renderer: crate::renderer::Shared,
+    pub guests: crate::guests::Shared,
     switches: render_state::Switches,
     beam: Vec<shm_protocol::scene::Vertex>,
     in_sight: Vec<(f32, ::game::EntityHandle)>,
@@ -138,6 +141,7 @@ impl Host {
             panels: Default::default(),
             tally: render::Tally::default(),
             renderer: Default::default(),
+            guests: Default::default(),
             switches: Default::default(),
             beam: Vec::new(),
             in_sight: Vec::new(),

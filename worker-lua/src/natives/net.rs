@@ -60,7 +60,7 @@ pub(crate) struct Messages {
 }
 
 pub(crate) struct Incoming {
-    data: Bits,
+    pub data: Bits,
     left: usize,
 }
 

@@ -167,7 +167,10 @@ pub(super) unsafe extern "C-unwind" fn dispatch(state: *mut lua_State) -> c_int 
         };
         match outcome {
             Ok(()) => ffi::lua_gettop(state) - arguments,
-            Err(message) => raise(state, &message),
+            Err(message) => {
+                context.owners.note_refusal(&message);
+                raise(state, &message)
+            }
         }
     }
 }

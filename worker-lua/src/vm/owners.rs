@@ -52,6 +52,8 @@ struct Owner {
     time: Duration,
     /// It is the script of `lua run`, or was included by it.
     on_trial: bool,
+    /// It is stopped for asking for more than its realm may draw, too.
+    is_chip: bool,
     disabled: bool,
 }
 
@@ -155,6 +157,35 @@ impl Owners {
         owner.is_games_own = false;
         owner.on_trial |= on_trial;
         Some(id)
+    }
+
+    pub fn add_chip(&self, name: &str, suspect: Suspect) -> Option<OwnerId> {
+        let id = self.add(name, Some(suspect), false)?;
+        self.all.borrow_mut()[id.index()].is_chip = true;
+        Some(id)
+    }
+
+    /// Runs nothing of a chip's any more, and blames it for nothing.
+    pub fn retire(&self, index: usize) {
+        if let Some(chip) = self.all.borrow_mut().get_mut(index)
+            && chip.is_chip
+            && !std::mem::replace(&mut chip.disabled, true)
+        {
+            self.unswept.borrow_mut().push(OwnerId(index as u16));
+        }
+    }
+
+    /// Hears of an error before a script can catch it.
+    pub(super) fn note_refusal(&self, message: &str) {
+        let is_chip = self.all.borrow()[self.current().index()].is_chip;
+        if is_chip && draw_list::Refusal::is_excess(message) {
+            let what = message.split(';').next().unwrap_or_default();
+            self.disable(self.current(), &format!("went over its budget ({what})"));
+        }
+    }
+
+    pub fn is_games_index(&self, index: usize) -> bool {
+        (self.all.borrow().get(index)).is_some_and(|it| it.is_games_own)
     }
 
     /// A file without a suspect is the game's own.

@@ -54,8 +54,8 @@ pub fn run() -> Result<()> {
     let mut agent = None;
     let mut running: BTreeMap<FileId, Arc<Gauge>> = BTreeMap::new();
     let (finish, finished) = mpsc::channel();
-    let mut realm = Peer::<FromFetch, ToFetch>::new(Route::Fetch);
-    let (mut requests, mut last_progress) = (Requests::new(), Duration::ZERO);
+    let mut realms: BTreeMap<Route, (Peer<FromFetch, ToFetch>, Requests)> = BTreeMap::new();
+    let mut last_progress = Duration::ZERO;
     // For the internet alone, and for nearer addresses too.
     let agents = [false, true].map(|may_be_local| {
         web::agent(names.clone(), roots.clone(), move |ip| {
@@ -90,8 +90,7 @@ pub fn run() -> Result<()> {
                     (running.get(&id).iter()).for_each(|it| it.is_abandoned.store(true, Relaxed));
                 }
                 Event::Attach(link) => {
-                    realm.attach(link)?;
-                    requests = Requests::new();
+                    realms.insert(link.route, (Peer::of(link)?, Requests::new()));
                 }
                 // What is staged stays, to be resumed.
                 Event::Order(Order::Quit) => return Ok(()),
@@ -105,23 +104,28 @@ pub fn run() -> Result<()> {
         }
         let convars = &worker.setup.convars;
         let agent = &agents[usize::from(convars.is_on("lua_http_local"))];
-        for order in realm.receive() {
-            requests.obey(order, || convars.is_on("lua_http").then(|| agent.clone()));
+        for (realm, requests) in realms.values_mut() {
+            for order in realm.receive() {
+                requests.obey(order, || convars.is_on("lua_http").then(|| agent.clone()));
+            }
+            while realm.backlog() == 0
+                && let Some(answer) = requests.next_answer()
+            {
+                realm.send(&answer);
+            }
+            realm.flush();
         }
-        while realm.backlog() == 0
-            && let Some(answer) = requests.next_answer()
-        {
-            realm.send(&answer);
-        }
-        realm.flush();
+        realms.retain(|_, (realm, _)| !realm.is_gone());
         runtime::beat();
-        let is_busy = requests.is_busy() || realm.backlog() > 0;
+        let is_busy =
+            (realms.values()).any(|(realm, asked)| asked.is_busy() || realm.backlog() > 0);
         let pause = if is_busy {
             ANSWER_INTERVAL
         } else {
             PROGRESS_INTERVAL
         };
-        worker.wait(&[realm.doorbell()], pause);
+        let doorbells = Vec::from_iter(realms.values().map(|(realm, _)| realm.doorbell()));
+        worker.wait(&doorbells, pause);
     }
 }
 

@@ -70,6 +70,9 @@ impl Material {
                 ..state.as_decal()
             };
         }
+        if self.written.shader == "writez" {
+            state.color_writes = wgpu::ColorWrites::empty();
+        }
         if flag("$nocull") {
             state.cull = None;
         }

@@ -67,7 +67,7 @@ static FAMILIES: &[Family] = &[
         ],
         Kind::Lightmapped,
     ),
-    generic(&["unlitgeneric", "wireframe"], Kind::Unlit),
+    generic(&["unlitgeneric", "wireframe", "writez"], Kind::Unlit),
     generic(&["unlittwotexture", "monitorscreen"], Kind::TwoTexture),
     generic(&["modulate"], Kind::Modulate),
     generic(&["decalmodulate"], Kind::DecalModulate),

@@ -6,6 +6,7 @@ use anyhow::Result;
 use formats::vmt;
 use formats::vtf::TextureFlags;
 use rustc_hash::{FxHashMap, FxHashSet};
+use shm_protocol::guest::GuestId;
 use wgpu::BindingResource;
 
 use super::content::material_name;
@@ -59,6 +60,10 @@ pub struct Materials {
     /// Where else a model's missing material may arrive.
     other_paths: FxHashMap<MaterialIndex, Vec<String>>,
     free: Vec<MaterialIndex>,
+    /// The realms besides the game's have copies of their own, which see only their own targets.
+    guests: FxHashMap<MaterialIndex, GuestId>,
+    /// Those of a realm that has gone, to be freed once their files arrive.
+    orphans: FxHashSet<MaterialIndex>,
     /// Those whose textures have not all arrived.
     waiting: FxHashSet<MaterialIndex>,
     reported: FxHashSet<String>,
@@ -116,6 +121,8 @@ impl Materials {
             names: FxHashMap::default(),
             other_paths: FxHashMap::default(),
             free: Vec::new(),
+            guests: FxHashMap::default(),
+            orphans: FxHashSet::default(),
             waiting: FxHashSet::default(),
             reported: FxHashSet::default(),
             hdr: false,
@@ -151,6 +158,8 @@ impl Materials {
         self.names.clear();
         self.other_paths.clear();
         self.free.clear();
+        self.guests.clear();
+        self.orphans.clear();
         self.waiting.clear();
     }
 
@@ -200,18 +209,51 @@ impl Materials {
         })
     }
 
+    /// One that no other realm can see or change: read from a file, or else as it is written.
+    pub(super) fn private(
+        &mut self,
+        loader: &mut Loader,
+        guest: GuestId,
+        name: &str,
+        written: Option<vmt::Material>,
+    ) -> MaterialIndex {
+        let name = material_name(&canonical(name)).to_owned();
+        let Some(index) = self.reserve(name.clone(), Usage::Surface) else {
+            return MaterialIndex::MISSING;
+        };
+        self.guests.insert(index, guest);
+        match written {
+            Some(written) => self.define(loader, index, written, Source::Read),
+            None => read(loader, index, name, Vec::new()),
+        }
+        index
+    }
+
+    /// Undoes [`Self::private`].
+    pub fn release(&mut self, index: MaterialIndex) {
+        match (self.guests.remove(&index), self[index].source) {
+            (None, _) => {}
+            (_, Source::Awaited(_)) => drop(self.orphans.insert(index)),
+            _ => self.vacate(index),
+        }
+    }
+
+    fn vacate(&mut self, index: MaterialIndex) {
+        let source = Source::Awaited(Usage::Surface);
+        self.list[index.0 as usize] = Material::new(String::new(), Default::default(), source);
+        self.free.push(index);
+        self.waiting.remove(&index);
+        self.bound.remove(&index);
+    }
+
     /// Only what [`Self::create`] gave can be removed.
     pub(super) fn remove(&mut self, index: MaterialIndex) {
         let made = self.list.get_mut(index.0 as usize).filter(|material| {
             let is_own = index.0 as usize >= MaterialIndex::BUILT_IN && material.name.is_empty();
             is_own && material.source == Source::Read
         });
-        if let Some(material) = made {
-            let source = Source::Awaited(Usage::Surface);
-            *material = Material::new(String::new(), Default::default(), source);
-            self.free.push(index);
-            self.waiting.remove(&index);
-            self.bound.remove(&index);
+        if made.is_some() {
+            self.vacate(index);
         }
     }
 
@@ -221,6 +263,9 @@ impl Materials {
         index: MaterialIndex,
         written: Result<vmt::Material>,
     ) {
+        if self.orphans.remove(&index) {
+            return self.vacate(index);
+        }
         let old = &self[index];
         match (written, old.source) {
             (Ok(written), _) => self.define(loader, index, written, Source::Read),
@@ -332,10 +377,11 @@ impl Materials {
         if let Source::Awaited(_) = material.source {
             return;
         }
+        let guest = self.guests.get(&index).copied();
         let found = Layer::ALL.map(|layer| {
             let sources = layer.sources(material.kind, &material.values, self.hdr);
             let mut named = (sources.iter())
-                .filter_map(|&source| table.find(loader, &material.written, source))
+                .filter_map(|&source| table.find(loader, &material.written, source, guest))
                 .peekable();
             named.peek()?;
             Some((named.find(|it| !matches!(it, Found::Missing))).unwrap_or(Found::Missing))

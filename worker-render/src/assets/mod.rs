@@ -64,6 +64,8 @@ pub struct Assets {
     pub loader: Loader,
     /// Set when a material, a texture or a model arrives.
     pub has_news: bool,
+    /// The realm whose messages or drawing are in hand, if not the game's.
+    pub guest: Option<shm_protocol::guest::GuestId>,
 }
 
 impl Assets {
@@ -83,6 +85,7 @@ impl Assets {
             poses: Arena::new(gpu),
             loader,
             has_news: false,
+            guest: None,
         };
         let mesh = error_model::mesh();
         let geometry = assets.upload(&mesh, Shading::Normals)?;
@@ -114,12 +117,26 @@ impl Assets {
         self.materials.named(&mut self.loader, name, usage)
     }
 
+    /// The same for a script, which may change it.
+    pub fn scripts_material(&mut self, name: &str) -> MaterialIndex {
+        match self.guest {
+            Some(guest) => self.materials.private(&mut self.loader, guest, name, None),
+            None => self.material(name, Usage::Surface),
+        }
+    }
+
     pub fn create_material(&mut self, written: vmt::Material) -> MaterialIndex {
-        self.materials.create(&mut self.loader, written)
+        match self.guest {
+            Some(guest) => (self.materials).private(&mut self.loader, guest, "", Some(written)),
+            None => self.materials.create(&mut self.loader, written),
+        }
     }
 
     pub fn remove_material(&mut self, index: MaterialIndex) {
-        self.materials.remove(index);
+        match self.guest {
+            Some(_) => self.materials.release(index),
+            None => self.materials.remove(index),
+        }
     }
 
     /// Undoes every change to a material that has a name.
@@ -135,7 +152,8 @@ impl Assets {
     /// Lets materials use a render target by a name, which hides a file of that name.
     pub fn name_texture(&mut self, name: &str, texture: Option<(&wgpu::Texture, TextureFlags)>) {
         let name = canonical(name);
-        self.materials.textures.name(name.clone(), texture);
+        let key = texture_table::key_of(name.clone(), self.guest);
+        self.materials.textures.name(key, texture);
         let is_name = |text: &String| text.len() >= name.len() && canonical(text) == name;
         let uses_it = |material: &Material| material.written.params.values().any(is_name);
         self.materials.relink(&mut self.loader, uses_it);

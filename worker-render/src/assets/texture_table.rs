@@ -7,6 +7,7 @@ use anyhow::Result;
 use formats::vmt;
 use formats::vtf::TextureFlags;
 use rustc_hash::{FxHashMap, FxHashSet};
+use shm_protocol::guest::GuestId;
 use wgpu::{AddressMode, FilterMode, MipmapFilterMode, TextureFormat, TextureViewDimension};
 
 use super::loader::{Loaded, Loader};
@@ -18,6 +19,14 @@ use crate::gpu::Gpu;
 pub const CHECKERBOARD: &str = "*checkerboard";
 pub const ERROR_RED: &str = "*error";
 pub const GLYPHS: &str = "*glyphs";
+
+/// Each realm has its own names for its targets and pictures.
+pub fn key_of(name: String, guest: Option<GuestId>) -> String {
+    match guest.filter(|_| name != CHECKERBOARD) {
+        Some(guest) => format!("*{}/{name}", guest.number()),
+        None => name,
+    }
+}
 
 #[derive(Clone)]
 pub enum Found {
@@ -99,8 +108,9 @@ impl TextureTable {
         loader: &mut Loader,
         material: &vmt::Material,
         (parameter, reading): (&str, Reading),
+        guest: Option<GuestId>,
     ) -> Option<Found> {
-        let name = canonical(material.text(parameter)?);
+        let name = key_of(canonical(material.text(parameter)?), guest);
         if let Some(texture) = self.named.get(&name).filter(|_| !reading.is_cube()) {
             return Some(Found::Ready(texture.clone()));
         }

@@ -7,6 +7,7 @@ mod copy;
 mod encode;
 mod fill;
 mod glyphs;
+mod guests;
 mod overrides;
 mod pictures;
 mod plan;
@@ -68,6 +69,7 @@ pub struct Renderer {
     settings: Settings,
     detail: Detail,
     realm: Realm,
+    guests: guests::Guests,
     /// The newest, and what is known of it.
     frame: (Frame, Survey),
     /// The newest frame's picture, once it is drawn, if it cannot be drawn again.
@@ -105,6 +107,7 @@ impl Renderer {
             settings: Settings::classic().within(gpu, detail),
             detail,
             realm: Realm::default(),
+            guests: Default::default(),
             frame: Default::default(),
             kept: None,
             replies: Vec::new(),
@@ -155,6 +158,11 @@ impl Renderer {
 
     /// Takes a message that has been admitted.
     fn obey(&mut self, message: ToRender) {
+        if let ToRender::Reset { map } = &message
+            && !self.scene.keeps_assets_for(map.as_deref())
+        {
+            self.lose_guests();
+        }
         let is_reset = matches!(message, ToRender::Reset { .. });
         if self.frame.1.is_lasting {
             // It must be drawn with things as they were when it was sent.
@@ -278,7 +286,8 @@ impl Renderer {
             layout.curtain(&format!("Loading {name}…"));
             layout.finish()
         });
-        let (frame, survey) = std::mem::take(&mut self.frame);
+        let (frame, mut survey) = std::mem::take(&mut self.frame);
+        self.guests.extend_survey(&mut survey);
         let output = target.create_view(&Default::default());
         // A frame that would wait for the whole map leaves the curtain up instead.
         let is_patient = survey.keeps_assets || survey.rewrites;

@@ -113,7 +113,16 @@ impl Renderer {
         let whole = Area::whole(self.screen.size);
         self.plan.start();
         (self.scene).begin_frame(run.frame.map_or(0.0, |it| it.time));
+        // A guest's own run, for its targets, shows no other guest.
+        let share = self
+            .scene
+            .assets
+            .guest
+            .map_or(1.0, |_| super::guests::FILL_SHARE);
+        let pixels_left = [whole.pixels() * MAX_OVERDRAW, MAX_TARGET_PIXELS].map(|it| it * share);
+        let time = run.frame.map_or(0.0, |it| it.time);
         let mut director = Director {
+            guests: self.guests.visitors(time, pixels_left),
             plan: &mut self.plan,
             scene: &mut self.scene,
             realm: &mut self.realm,
@@ -129,7 +138,7 @@ impl Renderer {
                 ..Main::default()
             },
             marks_left: run.survey.marks,
-            pixels_left: [whole.pixels() * MAX_OVERDRAW, MAX_TARGET_PIXELS],
+            pixels_left,
             is_screen_kept: run.keeps_screen,
             lacks_files: false,
             at: Cursor::on_screen(whole),

@@ -44,10 +44,10 @@ pub struct Lists {
     pub targets: Vec<Option<TargetId>>,
     /// Those beneath the one in use.
     pub surfaces: Vec<Surface>,
-    cameras: Vec<OuterCamera>,
+    pub cameras: Vec<OuterCamera>,
 }
 
-struct OuterCamera {
+pub struct OuterCamera {
     projection: Projection,
     /// The number of surfaces at the time, and the viewport that was replaced.
     viewport: Option<(usize, Area)>,
@@ -89,6 +89,7 @@ pub struct Director<'a> {
     pub plan: &'a mut Plan,
     pub scene: &'a mut Scene,
     pub realm: &'a mut Realm,
+    pub guests: Vec<super::guests::Visitor<'a>>,
     pub screen: &'a mut Screen,
     pub glyphs: &'a mut Glyphs,
     pub lists: &'a mut Lists,
@@ -162,7 +163,7 @@ impl<'a> Director<'a> {
         viewport
     }
 
-    fn obey(&mut self, command: &'a Draw) {
+    pub fn obey(&mut self, command: &'a Draw) {
         match command {
             &Draw::Pass(pass) => self.pass(pass),
             &Draw::Beam {
@@ -192,6 +193,7 @@ impl<'a> Director<'a> {
             &Draw::Viewport(rect) => self.set_viewport(self.at.surface.area.part(Some(rect))),
             &Draw::Copy(id) => drop(self.copy(id)),
             Draw::Parameter(id, change) => self.realm.change(*id, change, self.scene),
+            &Draw::Guests(layer) => self.draw_guests(layer),
             Draw::Finish => self.finish(),
             Draw::Painted => {
                 self.marks_left = self.marks_left.saturating_sub(1);

@@ -124,14 +124,17 @@ impl Scene {
         self.poll();
     }
 
+    pub fn keeps_assets_for(&self, map: Option<&str>) -> bool {
+        map == self.map_name() && (self.map.is_some() || self.is_loading)
+    }
+
     /// Removes the realm's instances, and starts to load a map unless it is loaded already.
     /// Any other map, or none, drops every asset.
     pub fn reset(&mut self, map: Option<String>) {
         self.instances.remove_all(&mut self.assets.poses);
         self.effects.clear(&mut self.assets);
         self.environment = Environment::default();
-        let is_shown = self.map.is_some() || self.is_loading;
-        if map == self.map_name && is_shown {
+        if self.keeps_assets_for(map.as_deref()) {
             return;
         }
         self.is_loading = map.is_some();

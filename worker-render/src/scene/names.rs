@@ -4,7 +4,7 @@ use shm_protocol::scene::{FontId, Instance, InstanceId, MaterialId, ModelId, ToR
 
 use super::Scene;
 use super::figure::Figure;
-use crate::assets::{MaterialIndex, ModelIndex, Usage};
+use crate::assets::{MaterialIndex, ModelIndex};
 use crate::frame::canvas::Pen;
 
 /// What the realm's ids of one kind stand for.
@@ -40,6 +40,10 @@ impl Names {
         self.materials.get(id.0).unwrap_or(MaterialIndex::MISSING)
     }
 
+    pub fn materials(&self) -> impl Iterator<Item = MaterialIndex> {
+        self.materials.0.iter().flatten().copied()
+    }
+
     pub fn set_material(&mut self, id: MaterialId, index: MaterialIndex) {
         self.materials.set(id.0, index);
     }
@@ -67,7 +71,7 @@ impl Scene {
                 names.models.set(id, assets.model_named(&name));
             }
             ToRender::Material(MaterialId(id), name) => {
-                (names.materials).set(id, assets.material(&name, Usage::Surface));
+                (names.materials).set(id, assets.scripts_material(&name));
             }
             ToRender::Font(FontId(id), font) => names.fonts.set(id, Pen::new(&font, assets)),
             ToRender::Instances { set, remove } => self.place(&set, &remove),

@@ -98,6 +98,11 @@ impl Scene {
         })
     }
 
+    /// How many this frame has.
+    pub fn views(&self) -> usize {
+        self.lists.uniforms.len()
+    }
+
     pub fn viewpoint(&self, view: ViewIndex) -> &Viewpoint {
         &self.lists.viewpoints[view.0 as usize]
     }

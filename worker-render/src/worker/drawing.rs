@@ -90,6 +90,11 @@ impl Painter<'_> {
         let frame = mail.frame.map(ToRender::Frame);
         self.renderer.apply(mail.messages.into_iter().chain(frame));
         (self.mailbox.replies()).append(&mut self.renderer.take_replies());
+        for (id, mail) in mail.guests {
+            let messages = (mail.messages.into_iter()).chain(mail.frame.map(ToRender::Frame));
+            (self.renderer).apply_guest(id, self.display.guest_budget, messages);
+        }
+        (self.mailbox.guest_replies()).append(&mut self.renderer.take_guest_replies());
         if mail.redraw {
             self.present(overlay)?;
         }

@@ -1,11 +1,13 @@
 //! What the main thread leaves for the drawing thread. State coalesces to the newest value.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use shm_protocol::guest::GuestId;
 use shm_protocol::scene::{Frame, Pixels, Recipe, ToRender};
 use tier::mounts::MountTable;
 
@@ -27,6 +29,7 @@ pub struct Display {
     pub vsync: bool,
     pub settings: Option<Settings>,
     pub budget: Option<draw_list::Budget>,
+    pub guest_budget: draw_list::Budget,
 }
 
 #[derive(Default)]
@@ -34,6 +37,8 @@ pub struct Mail {
     /// Everything but frames.
     pub messages: Vec<ToRender>,
     pub frame: Option<Frame>,
+    /// The messages and the frame of each other realm.
+    pub guests: BTreeMap<GuestId, Mail>,
     pub overlay: Option<Overlay>,
     pub display: Display,
     pub screenshots: Vec<File>,
@@ -103,6 +108,8 @@ pub struct Mailbox {
     rested: Condvar,
     /// What the drawing thread leaves for the realm.
     replies: Mutex<Vec<Pixels>>,
+    /// The same for the others. Without pixels, it is a request for a keyframe.
+    guest_replies: Mutex<Vec<(GuestId, Option<Pixels>)>>,
     pub frames_presented: AtomicU32,
 }
 
@@ -113,6 +120,16 @@ impl Mailbox {
 
     pub fn replies(&self) -> MutexGuard<'_, Vec<Pixels>> {
         self.replies.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn guest_replies(&self) -> MutexGuard<'_, Vec<(GuestId, Option<Pixels>)>> {
+        (self.guest_replies.lock()).unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_full_for(&self, guest: GuestId) -> bool {
+        let mail = self.lock();
+        let own = mail.as_ref().and_then(|mail| mail.guests.get(&guest));
+        own.is_some_and(|mail| mail.weight >= MAX_WEIGHT / MAX_PAINTS)
     }
 
     pub fn is_full(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod controls;
 mod drawing;
+mod guests;
 mod keymap;
 mod mailbox;
 mod notices;
@@ -91,6 +92,7 @@ enum Feed {
 struct Desk<'a> {
     worker: Worker,
     realm: Realm,
+    guests: guests::Guests,
     mailbox: &'a Mailbox,
     controls: Controls,
     console: Console,
@@ -121,6 +123,7 @@ impl<'a> Desk<'a> {
         Self {
             worker,
             realm: Peer::new(Route::Render),
+            guests: Default::default(),
             mailbox,
             controls: Controls::new(window),
             must_draw: false,
@@ -146,6 +149,9 @@ impl<'a> Desk<'a> {
             let version = self.worker.setup.mounts.version;
             while let Some(event) = self.worker.next_event()? {
                 match event {
+                    Event::Attach(link) if let Route::Guest(id, _) = link.route => {
+                        self.guests.attach(id, link, self.mailbox, self.display)?;
+                    }
                     Event::Attach(link) => {
                         self.realm.attach(link)?;
                         self.mailbox.replies().clear();
@@ -165,6 +171,7 @@ impl<'a> Desk<'a> {
                 });
             }
             self.send_input();
+            (self.guests).serve(self.mailbox, self.display, self.worker.clock.now());
             let is_full = self.mailbox.is_full();
             self.forward(is_full);
             while self.worker.is_in_lockstep() && is_drawing() && !self.mailbox.await_rest(PULSE) {}
@@ -172,9 +179,11 @@ impl<'a> Desk<'a> {
                 || runtime::is_observed()
                 || is_full
                 || self.realm.backlog() > 0
+                || self.guests.is_urgent()
                 || self.last_read.is_some_and(|it| it.elapsed() < PATIENCE);
             let doorbell = self.realm.doorbell().filter(|_| !is_full);
-            (self.worker).wait(&[doorbell], if is_urgent { INPUT_INTERVAL } else { PULSE });
+            let doorbells = Vec::from_iter(self.guests.doorbells(self.mailbox).chain([doorbell]));
+            (self.worker).wait(&doorbells, if is_urgent { INPUT_INTERVAL } else { PULSE });
         }
         Ok(())
     }
@@ -224,6 +233,7 @@ impl<'a> Desk<'a> {
             vsync: setup.convars.is_on("mat_vsync"),
             settings: Some(Settings::from_convars(&setup.convars)),
             budget: Some(draw_list::Budget::from_convars(&setup.convars)),
+            guest_budget: draw_list::Budget::for_guests(&setup.convars),
         };
         if is_keyframe || display.size != self.display.size {
             self.realm.send(&Input::Screen(display.size));

@@ -5,6 +5,7 @@
 
 mod budgets;
 mod filters;
+mod guests;
 mod state;
 mod targets;
 

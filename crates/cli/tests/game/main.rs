@@ -16,6 +16,7 @@ mod materials;
 mod nginx;
 mod panels;
 mod playing;
+mod realms;
 mod recovery;
 mod replays;
 mod sandbox;

@@ -45,6 +45,8 @@ pub(super) struct Client {
     pub introduction: Option<u32>,
     /// The Lua files yet to be sent, once it has asked.
     pub wanted_lua: Option<VecDeque<u16>>,
+    /// Each names a stream and a part of it.
+    pub stream_requests: Vec<[u32; 2]>,
     pub lua_requests: Vec<usize>,
     pub file_bytes: usize,
     pub wanted_events: [u32; 16],
@@ -87,6 +89,7 @@ impl Client {
             awaited: Some(SignonState::Connected),
             introduction: None,
             wanted_lua: None,
+            stream_requests: Vec::new(),
             lua_requests: Vec::new(),
             file_bytes: 0,
             wanted_events: [0; 16],

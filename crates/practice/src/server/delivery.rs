@@ -27,6 +27,11 @@ impl Client {
             }
             GmodMessage::NET if self.snapshots.is_some() => {
                 let name = level.tables.network_string_at({ message.data }.u16());
+                if name == Some(super::streams::REQUEST.as_bytes()) {
+                    let mut data = message.data;
+                    data.u16();
+                    self.stream_requests.push([data.u32(), data.u32()]);
+                }
                 let echoed = &self.offer.hosting.echoed_net_messages;
                 if echoed.iter().any(|echoed| Some(echoed.as_bytes()) == name) {
                     self.channel.send_reliable(&ServerMessage::Gmod { message });

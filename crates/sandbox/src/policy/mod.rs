@@ -33,7 +33,7 @@ impl Policy {
         match role {
             Role::Net => &net::NET,
             Role::Fetch => &fetch::FETCH,
-            Role::Game => &realm::REALM,
+            Role::Game | Role::Guest(_) => &realm::REALM,
             Role::Render => &render::RENDER,
             Role::Audio => &audio::AUDIO,
             Role::Practice => &practice::PRACTICE,
