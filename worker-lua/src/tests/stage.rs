@@ -47,7 +47,7 @@ impl Setting {
         Some(Self { game, ..self })
     }
 
-    fn mounts(&self) -> MountTable {
+    pub fn mounts(&self) -> MountTable {
         let cache = std::env::current_exe()
             .unwrap()
             .ancestors()

@@ -171,8 +171,7 @@ impl Game {
         let seconds = if physics.is_paused { 0.0 } else { seconds };
         if let Some(mut world) = physics.world.take() {
             world.set_gravity(gravity);
-            let map = self.map.as_ref().and_then(|map| map.world.as_ref());
-            world.advance(seconds, map.unwrap_or(&collision::World::default()));
+            world.advance(seconds, self.space());
             self.physics()?.world = Some(world);
         }
         self.show_objects();

@@ -1,0 +1,17 @@
+-- with: server
+-- A client's prop lies on a server's, and falls when that is taken away.
+local CRATE = "models/practice/crate.mdl"
+local at = LocalPlayer():GetPos() + Vector(0, 0, 200)
+test.server(("practice_create CPhysicsProp m_nModelIndex=model:%s m_nSolidType=6 m_vecOrigin=%d,%d,%d"):format(CRATE, at:Unpack()))
+local shelf = test.wait(function()
+	for _, found in ipairs(ents.FindInSphere(at, 2)) do return found end
+end)
+
+local prop = ents.CreateClientProp(CRATE)
+prop:SetPos(shelf:GetPos() + Vector(0, 0, 80))
+prop:Spawn()
+test.wait(function() return prop:GetPhysicsObject():IsAsleep() end)
+test.near(prop:GetPos().z - shelf:GetPos().z, shelf:OBBMaxs().z - shelf:OBBMins().z, 1)
+
+test.server("practice_remove " .. shelf:EntIndex())
+test.wait(function() return prop:GetPos().z < at.z - 100 end)
