@@ -76,7 +76,10 @@ impl Coverage {
                 is_implemented: false,
             };
             entry.is_implemented = match entry.kind {
-                Kind::Hook => engine.contains(&format!("\"{}\"", entry.name)),
+                Kind::Hook => {
+                    engine.contains(&format!("\"{}\"", entry.name))
+                        || group != "GM" && has_field(&engine, &entry.name)
+                }
                 _ => !word.ends_with('!') && !absent.contains(&entry.path()),
             };
             entries.push(entry);
@@ -151,6 +154,13 @@ impl Coverage {
         }
         needs
     }
+}
+
+/// Whether the source has `.name`, as a whole word.
+fn has_field(source: &str, name: &str) -> bool {
+    let field = format!(".{name}");
+    let mut afters = source.split(&field).skip(1);
+    afters.any(|after| !after.starts_with(char::is_alphanumeric))
 }
 
 fn is_for_the_server(path: &str) -> bool {

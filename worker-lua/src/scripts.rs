@@ -299,6 +299,11 @@ fn hear_server(vm: &Vm, event: &Event, game: &mut Game) -> Result<()> {
             vm.host().net.incoming = None;
             outcome
         }
+        // Some builds send source to run in this way.
+        Event::UserMessage { name, data } if name == "LuaCmd" => {
+            let source = data.bytes.split(|&it| it == 0).next().unwrap_or_default();
+            hear_server(vm, &Event::RunLua(source.into()), game)
+        }
         Event::Game { name, fields } => {
             let (mut texts, mut numbers) = (BTreeMap::new(), BTreeMap::new());
             for (key, value) in fields {

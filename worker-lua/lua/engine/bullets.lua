@@ -46,7 +46,10 @@ local function show_impact(weapon, trace, damage, kind)
 	local target = trace.Entity
 	if not trace.Hit or trace.HitSky or not table_of(target) then return end
 	if engine.is_creature(engine.checked_handle(target)) then
-		if target:IsPlayer() and fire("ScalePlayerDamage", target, trace.HitGroup, damage) == true then return end
+		if target:IsPlayer() and (fire("PlayerTraceAttack", target, damage, trace.Normal, trace) == true
+			or fire("ScalePlayerDamage", target, trace.HitGroup, damage) == true) then
+			return
+		end
 		local name, data, fields = effect("BloodImpact", trace.HitPos, trace.StartPos, target)
 		fields.Color, fields.Normal = blood_of(target), trace.HitNormal
 		if fields.Color >= 0 then play(name, data) end

@@ -38,6 +38,24 @@ local function texture_name(material, is_hit, is_thing)
 	return is_hit and find(material, "%.[mM][dD][lL]$") and "**studio**" or material
 end
 
+local table_of, solid_flags, CUSTOM_TESTS = engine.table_of, ENTITY.GetSolidFlags, FSOLID_CUSTOMRAYTEST + FSOLID_CUSTOMBOXTEST
+
+-- What a scripted entity says of a trace that meets its shape: true if that stands, a table of what
+-- is to differ, or nothing if it is missed.
+local function ask(handle, request, mins, maxs, mask)
+	local entity = object_of(handle)
+	local test = table_of(entity) and table_of(entity).TestCollision
+	if not test or band(solid_flags(entity), CUSTOM_TESTS) == 0 then return true end
+	local from = request.start or ZERO
+	return (invoke(test, entity, from + (mins + maxs) / 2, (request.endpos or ZERO) - from, mins ~= maxs, (maxs - mins) / 2, mask))
+end
+
+local function amend(result, handle, answer)
+	result.Entity, result.Hit, result.HitNonWorld, result.HitWorld, result.HitSky = object_of(handle), true, true, false, false
+	result.Fraction, result.HitPos, result.HitNormal = answer.Fraction, answer.HitPos, answer.Normal
+	result.StartSolid, result.AllSolid, result.HitTexture = answer.Fraction == 0, false, "**studio**"
+end
+
 local function sweep(request, mins, maxs, ignored)
 	expect(request, "table", 1)
 	local x, y, z = unpack_vector(request.start or ZERO, 1)
@@ -51,11 +69,23 @@ local function sweep(request, mins, maxs, ignored)
 		passed = listed_handles(filter)
 	end
 	local mask, group = number(request.mask, 1, SOLID), number(request.collisiongroup, 1, 0)
+	-- The nearest of the hits that scripts have placed. Something else may yet be nearer.
+	local custom, customs_handle
 	while true do
 		local handle, is_thing, fraction, left_solid, end_x, end_y, end_z, normal_x, normal_y, normal_z, start_solid, all_solid,
 			contents, surface, flags, kind, material, hit_group, hitbox, bone, limb = trace(x, y, z, to_x, to_y, to_z,
 			left, back, bottom, right, front, top, mask, group, request.ignoreworld, ignored, unpack(passed))
-		if not is_thing or #passed >= PASSED_LIMIT or is_wanted(request, handle) then
+		local answer = not is_thing or #passed >= PASSED_LIMIT
+			or is_wanted(request, handle) and ask(handle, request, mins, maxs, mask)
+		if type(answer) == "table" then
+			local own = number(answer.Fraction, 1, fraction)
+			if not custom or own < custom.Fraction then
+				custom, customs_handle = {
+					Fraction = own, HitPos = answer.HitPos or vector(end_x, end_y, end_z),
+					Normal = answer.Normal or vector(normal_x, normal_y, normal_z),
+				}, handle
+			end
+		elseif answer then
 			local result, is_hit = type(request.output) == "table" and request.output or {}, handle and true
 			local dx, dy, dz = to_x - x, to_y - y, to_z - z
 			local length = sqrt(dx * dx + dy * dy + dz * dz)
@@ -69,6 +99,7 @@ local function sweep(request, mins, maxs, ignored)
 			result.Contents, result.SurfaceProps, result.SurfaceFlags, result.DispFlags = contents, surface, flags, 0
 			result.HitSky, result.HitNoDraw = band(flags, SKY) ~= 0, band(flags, NO_DRAW) ~= 0
 			result.MatType, result.HitTexture = kind, texture_name(material, is_hit, is_thing)
+			if custom and custom.Fraction <= fraction then amend(result, customs_handle, custom) end
 			return result
 		end
 		passed = passed == NOBODY and {} or passed

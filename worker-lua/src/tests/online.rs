@@ -246,12 +246,15 @@ fn user_messages_are_read_to_the_bit_and_can_be_read_again() {
         let name = "LuaUserMessage".into();
         realm.happen(Event::UserMessage { name, data });
     }
+    let (name, data) = ("LuaCmd".into(), bits("'print(7)'"));
+    realm.happen(Event::UserMessage { name, data });
     realm.frames(1);
     let expected = [
         "extra\tbf_read\t-2\t-300\t70000\ttrue\t2.5\thi",
         "true\t-2.5\t90\t-1\t0",
         "-2",
         "Nothing receives the user message unknown",
+        "7",
     ];
     assert_eq!(output(), expected);
 }

@@ -114,6 +114,8 @@ pub(crate) const PRELUDE: &[(&str, Source)] = built_in![
     "engine/scoreboard.lua",
     "engine/captions.lua",
     "engine/steamworks.lua",
+    "engine/player_events.lua",
+    "engine/clean_up.lua",
     "engine/records.lua",
     "engine/ammo.lua",
     "engine/weapon.lua",

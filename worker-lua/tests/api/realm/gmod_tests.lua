@@ -6,9 +6,9 @@
 local engine = ...
 local PASS_MARK = 0.95
 -- A case is left out if it, or its group's set-up, names something that only a server has: making
--- entities or bots, recipient filters, or sending Lua.
+-- entities or bots, recipient filters, sending Lua, or setting the skill level.
 local SERVER_ONLY = {
-	"ents.Create(", "MakeTestEntity", "state.ent", "MakeTestBot", "addBot", "RecipientFilter", "BroadcastLua",
+	"ents.Create(", "MakeTestEntity", "state.ent", "MakeTestBot", "addBot", "RecipientFilter", "BroadcastLua", "game.SetSkillLevel",
 }
 
 -- These add an entity or the making of bots to a group's state, and only a server defines them.
@@ -30,7 +30,7 @@ hook.Add("GLuaTest_TestGroupLoaded", "client", function(group)
 	local is_servers = needs_server(group.beforeEach) or needs_server(group.beforeAll)
 	is_servers = is_servers or (group.groupName or ""):find("RecipientFilter")
 	for _, case in ipairs(group.cases) do
-		case.clientside = not (is_servers or needs_server(case.func))
+		case.clientside = not (is_servers or needs_server(case.func) or needs_server(case.cleanup))
 		left_out = left_out + (case.clientside and 0 or 1)
 	end
 end)
