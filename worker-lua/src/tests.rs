@@ -10,6 +10,7 @@ mod lua_files;
 mod online;
 mod panels;
 mod stage;
+mod temporary;
 mod weapons;
 
 use std::cell::RefCell;

@@ -66,6 +66,7 @@ impl Game {
         self.fleeting.waiting.retain(|it| it.due < time + 4.0);
         while let Some(next) = self.fleeting.waiting.pop_front_if(|it| it.due <= time) {
             let fields = Fields(&next.values);
+            self.meet(&next.class);
             match next.class.as_str() {
                 "CTEEffectDispatch" => self.dispatch(&fields, scripts),
                 "CTEHL2MPFireBullets" => self.watch_shot(&fields, scripts),

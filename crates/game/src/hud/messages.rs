@@ -106,7 +106,10 @@ impl Game {
                 said => said,
             },
             Event::Game { name, fields } => self.read_game_event(name, fields),
-            Event::UserMessage { name, data } => self.read_message(name, data),
+            Event::UserMessage { name, data } => {
+                self.meet(name);
+                self.read_message(name, data)
+            }
             _ => None,
         };
         notice.iter().for_each(|it| self.announce(it, scripts));
