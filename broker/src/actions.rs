@@ -16,6 +16,14 @@ use crate::main_loop::Broker;
 use crate::screenshot::Purpose;
 use crate::supervisor::Death;
 
+/// What the built-in server answers, besides those in the table of commands.
+#[rustfmt::skip]
+const PRACTICE_COMMANDS: [&str; 15] = [
+    "gm_giveswep", "gm_spawn", "gm_spawnsent", "gm_spawnswep", "gm_spawnvehicle", "gmod_admin_cleanup", "gmod_cleanup",
+    "gmod_spawnnpc", "gmod_tool", "gmod_undo", "gmod_undonum", "practice_create", "practice_remove", "practice_set",
+    "undo",
+];
+
 impl Broker {
     /// For commands whose results go to the log, and so to the window's console.
     pub fn perform(&mut self, actions: Vec<Action>) {
@@ -116,9 +124,7 @@ impl Broker {
             Action::Unknown(statement, Origin::Server) => {
                 tracing::debug!("ignored {}", statement.name)
             }
-            Action::Unknown(statement, origin)
-                if self.session.is_remote() && origin != Origin::Chip =>
-            {
+            Action::Unknown(statement, origin) if self.is_for_server(&statement.name, origin) => {
                 self.command_server(&statement)?;
             }
             Action::Unknown(statement, _) => {
@@ -290,5 +296,13 @@ impl Broker {
         }
         self.send_or_hold(Role::Net, Order::ToServer(statement.for_server()));
         Ok(())
+    }
+
+    /// Whether a command that the client does not know is passed on. The player is told at once of
+    /// one that the built-in server does not know either.
+    fn is_for_server(&self, name: &str, origin: Origin) -> bool {
+        let is_known = PRACTICE_COMMANDS.contains(&name) || origin == Origin::GameRealm;
+        let has_server = self.session.server_address().is_some();
+        origin != Origin::Chip && (self.session.is_remote() || has_server && is_known)
     }
 }

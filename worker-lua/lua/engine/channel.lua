@@ -46,7 +46,7 @@ local function is_settled(it)
 	if state == "opening" then return false end
 	if state == "failed" then
 		if type(it.id) == "number" then close(it.id) end
-		if not told[it.source] then engine.write("cannot play " .. it.source .. ": " .. problem .. "\n") end
+		if not told[it.source] then engine.warn("cannot play " .. it.source .. ": " .. problem) end
 		told[it.source] = true
 		engine.invoke(it.callback, nil, failure(problem))
 	else

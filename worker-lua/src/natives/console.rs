@@ -9,6 +9,7 @@ use crate::vm::{Call, Fault, Outcome, shortened};
 pub(super) const NATIVES: Library = &[
     ("AddConsoleCommand", add_command),
     ("engine.write", write),
+    ("engine.warn", warn),
     ("engine.report_error", report_error),
     ("engine.run_command", run_command),
     ("engine.is_command_blocked", is_blocked),
@@ -94,5 +95,11 @@ fn add_command(call: &mut Call<'_>) -> Outcome {
     let name = new_name(call)?;
     let help = call.text(2).unwrap_or_default().into_owned();
     (call.owners.report)(Report::AddCommand { name, help });
+    Ok(())
+}
+
+/// For the log, and not among what scripts print.
+fn warn(call: &mut Call<'_>) -> Outcome {
+    tracing::warn!("{}", shortened(call.bytes(1)?));
     Ok(())
 }
