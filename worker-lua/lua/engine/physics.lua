@@ -104,6 +104,12 @@ function ENTITY:PhysicsInitMultiConvex(pieces, surface)
 	return (finish(self, engine.give_hull_body(handle(self), pack(pieces)), surface))
 end
 
+-- Traces ask scripts anew each time, so only a sleeping body has to be told.
+function ENTITY:CollisionRulesChanged()
+	local body = body_of(handle(self), 0)
+	if body then body:RecheckCollisionFilter() end
+end
+
 function ENTITY:StartMotionController() wishes_of(self).is_controlled = handle(self) end
 function ENTITY:StopMotionController() wishes_of(self).is_controlled = nil end
 

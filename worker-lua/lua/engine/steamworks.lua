@@ -23,6 +23,10 @@ function steamworks.RequestPlayerInfo(id, callback) engine.invoke(callback, name
 function steamworks.ViewFile(id) open_url("https://steamcommunity.com/sharedfiles/filedetails/?id=" .. text(id, 1)) end
 function steamworks.OpenWorkshop() open_url("https://steamcommunity.com/app/4000/workshop/") end
 
+engine.new_class("Player").ShowProfile = function(who)
+	if not who:IsBot() then open_url("https://steamcommunity.com/profiles/" .. who:SteamID64()) end
+end
+
 -- These are not implemented. Their callbacks hear of a failure, so that no script waits for ever.
 for name, place in pairs({ Download = 3, DownloadUGC = 2, FileInfo = 2, GetList = 7, VoteInfo = 2 }) do
 	engine.failures["steamworks." .. name] = function(...)

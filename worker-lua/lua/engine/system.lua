@@ -41,6 +41,7 @@ function game.GetSkillLevel() return (convar_number("skill", 1)) end
 -- There is no Kinect support, and no server is granted anything.
 motionsensor.IsAvailable, motionsensor.IsActive, permissions.IsGranted = always(false), always(false), always(false)
 motionsensor.Start = always(false)
+engine.new_class("Player").MotionSensorPos = function() return (engine.new_vector(0, 0, 0)) end
 
 local frames = 0
 engine.on("frame", function() frames = frames + 1 end)

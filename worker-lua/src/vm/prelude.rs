@@ -116,6 +116,7 @@ pub(crate) const PRELUDE: &[(&str, Source)] = built_in![
     "engine/steamworks.lua",
     "engine/player_events.lua",
     "engine/clean_up.lua",
+    "engine/server_only.lua",
     "engine/records.lua",
     "engine/ammo.lua",
     "engine/weapon.lua",

@@ -44,3 +44,10 @@ local prop, model = ents.CreateClientProp(CRATE), ClientsideModel(CRATE)
 game.CleanUpMap()
 test.equal(told.PreCleanupMap and told.PostCleanupMap and prop:IsValid(), false)
 test.equal(model:IsValid() and thing:IsValid(), true)
+
+-- What a weapon's shared code calls, and a link that is only offered.
+me:LagCompensation(true)
+test.equal(me:Weapon_TranslateActivity(ACT_IDLE), ACT_IDLE)
+local panels = #vgui.GetAll()
+steamworks.ViewFile("1")
+assert(#vgui.GetAll() > panels)
