@@ -34,7 +34,10 @@ fn gibs_fly_land_and_fade_by_their_time_or_their_number() {
         ..Setting::default()
     };
     let (folder, path) = (tempfile::tempdir().unwrap(), "models/practice/crate.phy");
-    let mut file = vfs::Vfs::open(&setting.mounts()).read(path).unwrap().to_vec();
+    let mut file = vfs::Vfs::open(&setting.mounts())
+        .read(path)
+        .unwrap()
+        .to_vec();
     file.pop_if(|end| *end == 0);
     file.extend(PIECES.bytes().chain([0]));
     std::fs::create_dir_all(folder.path().join("models/practice")).unwrap();

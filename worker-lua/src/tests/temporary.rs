@@ -14,13 +14,13 @@ const LIST: &str = include_str!("../../../crates/game/data/temp_entities.txt");
 const ENTRY: u16 = 200;
 
 /// A likely value for each prop. `place` tells one effect from the last.
-fn likely(class: &Class, place: f32, model: u16) -> Props {
+fn likely(class: &Class, place: f32, model: u16, players: &[usize]) -> Props {
     let value = |name: &str| match name {
         "m_nModelIndex" => Scalar::Int(model.into()),
         "m_nIndex" | "m_iEffectName" => Scalar::Int(ENTRY.into()),
         "m_nEntity" | "m_nFlags" | "m_fFlags" | "entindex" | "m_iPlayer" => Scalar::Int(0),
-        "m_nStartEntity" => Scalar::Int(1),
-        "m_nEndEntity" => Scalar::Int(2),
+        "m_nStartEntity" => Scalar::Int(players[0] as i64),
+        "m_nEndEntity" => Scalar::Int(players[1] as i64),
         "TracerType" => Scalar::Text(Vec::new()),
         "m_vecDir" | "m_vecDirection" => Scalar::Vector(Vec3::NEG_Z),
         "m_fHeight" | "m_flWaterZ" => Scalar::Float(500.0),
@@ -31,7 +31,9 @@ fn likely(class: &Class, place: f32, model: u16) -> Props {
         _ => Scalar::Int(4),
     };
     let props = (0..).zip(&class.props);
-    props.map(|(at, it)| (at, Value::One(value(&it.name)))).collect()
+    props
+        .map(|(at, it)| (at, Value::One(value(&it.name))))
+        .collect()
 }
 
 /// The retained effects, and the client's own entities.
@@ -50,15 +52,20 @@ fn the_implemented_ones_show_and_the_missing_ones_are_named() {
         ..Setting::default()
     });
     let hear = |realm: &mut Realm, it| realm.game.receive(it, realm.now, &mut realm.scripts);
-    for (name, text) in [("decalprecache", "practice/scorch"), ("EffectDispatch", "Sparks")] {
+    for (name, text) in [
+        ("decalprecache", "practice/scorch"),
+        ("EffectDispatch", "Sparks"),
+    ] {
         let (index, text, data) = (ENTRY, text.into(), Vec::new());
         let (name, entries) = (name.into(), vec![StringEntry { index, text, data }]);
         hear(&mut stage.realm, FromNet::StringTable { name, entries });
     }
+    let players = Vec::from_iter(stage.realm.game.players().map(|it| it.index()));
     let networked = stage.realm.game.networked().unwrap();
     let models = networked.table("modelprecache").unwrap();
     let model = models.index_of("models/practice/crate.mdl").unwrap();
-    let (classes, mut status, mut place, mut wrong) = (networked.classes.clone(), "", 10.0, Vec::new());
+    let (classes, mut status, mut place, mut wrong) =
+        (networked.classes.clone(), "", 10.0, Vec::new());
     for line in LIST.lines().filter(|it| !it.starts_with('#')) {
         let Some(names) = line.strip_prefix('\t') else {
             status = line.split(' ').next().unwrap();
@@ -68,10 +75,18 @@ fn the_implemented_ones_show_and_the_missing_ones_are_named() {
         for name in names.split(' ').filter(|it| *it != "CTEPlayerAnimEvent") {
             let class = classes.iter().position(|it| it.name == name).unwrap();
             place += 3.0;
-            let (props, class, delay) = (likely(&classes[class], place, model), class as u16, 0.0);
+            let (props, class, delay) = (
+                likely(&classes[class], place, model, &players),
+                class as u16,
+                0.0,
+            );
             stage.realm.game.fleeting = Default::default();
             let before = lasting(&stage.realm.game);
-            let event = Event::TempEntity { class, delay, props };
+            let event = Event::TempEntity {
+                class,
+                delay,
+                props,
+            };
             hear(&mut stage.realm, FromNet::Event { tick: 0, event });
             let has_shown = (0..12).any(|_| {
                 stage.frame();

@@ -15,7 +15,10 @@ const LISTS: &[(&str, &str)] = &[
         "Temporary entities",
         include_str!("../../data/temp_entities.txt"),
     ),
-    ("User messages", include_str!("../../data/user_messages.txt")),
+    (
+        "User messages",
+        include_str!("../../data/user_messages.txt"),
+    ),
 ];
 /// A server chooses the names, so what is kept of them is bounded.
 const MET_LIMIT: usize = 256;
@@ -149,7 +152,10 @@ mod tests {
         dialect.lua_cmd_message = true;
         let name = |kind| protocol::user_message::name_of(kind, &dialect);
         let mut real: Vec<_> = (0..=u8::MAX).filter_map(name).collect();
-        let mut listed: Vec<_> = groups(LISTS[2].1).into_iter().flat_map(|it| it.names).collect();
+        let mut listed: Vec<_> = groups(LISTS[2].1)
+            .into_iter()
+            .flat_map(|it| it.names)
+            .collect();
         listed.sort_unstable();
         real.sort_unstable();
         assert_eq!(listed, real);

@@ -47,7 +47,10 @@ impl Visibility {
         let before = std::mem::take(&mut self.wrong);
         // The higher ids are of the client's own entities, of which net knows nothing.
         let most = protocol::Dialect::GMOD_2026.max_entities();
-        let ghosts = rendered.instances.keys().filter(|&&id| (id as usize) < most);
+        let ghosts = rendered
+            .instances
+            .keys()
+            .filter(|&&id| (id as usize) < most);
         let ghosts = ghosts.map(|&id| id as u16);
         let ghosts = ghosts.filter(|index| !decoded.rows.0.contains_key(index));
         for index in decoded.rows.0.keys().copied().chain(ghosts) {

@@ -2,10 +2,9 @@
 -- A client's prop lies on a server's, and falls when that is taken away.
 local CRATE = "models/practice/crate.mdl"
 local at = LocalPlayer():GetPos() + Vector(0, 0, 200)
-test.server(("practice_create CPhysicsProp m_nModelIndex=model:%s m_nSolidType=6 m_vecOrigin=%d,%d,%d"):format(CRATE, at:Unpack()))
-local shelf = test.wait(function()
-	for _, found in ipairs(ents.FindInSphere(at, 2)) do return found end
-end)
+local line = "practice_create CPhysicsProp m_nModelIndex=model:%s m_nSolidType=6 m_vecOrigin=%d,%d,%d"
+test.server(line:format(CRATE, at:Unpack()))
+local shelf = test.wait(function() return ents.FindInSphere(at, 2)[1] end)
 
 local prop = ents.CreateClientProp(CRATE)
 prop:SetPos(shelf:GetPos() + Vector(0, 0, 80))
