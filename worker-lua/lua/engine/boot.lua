@@ -46,8 +46,21 @@ local gamemodes, active = {}, "base"
 
 local function entry_of(name) return name .. "/gamemode/cl_init.lua" end
 
+-- The settings in a gamemode's description are convars, which the server replicates.
+local create_convar, REPLICATED = CreateConVar, FCVAR_REPLICATED
+
+local function create_settings(name)
+	local settings = field(engine.read_key_values(engine.read_script(name .. "/" .. name .. ".txt") or ""), "settings")
+	for _, it in next, type(settings) == "table" and settings or {} do
+		if type(field(it, "name")) == "string" and it.replicate ~= 0 then
+			engine.invoke(create_convar, it.name, it.default or "", REPLICATED, it.help)
+		end
+	end
+end
+
 local function load_gamemode(name)
 	gamemodes[name] = false
+	create_settings(name)
 	if name ~= "base" then engine.merge_gamemode(name) end
 	local mode = define("GM", { Folder = "gamemodes/" .. name, FolderName = name }, entry_of(name)) or {}
 	call_library("gamemode", "Register", mode, name, field(mode, "DerivedFrom") or "base")

@@ -9,7 +9,7 @@ local OWN = false
 -- In a folder that the player has saved, even with nothing in it.
 local MARK = "/saved.dat"
 -- An id that none of the game's spawn lists has.
-local PRACTICE_LIST, address = 9000, game.GetIPAddress
+local PRACTICE_LIST, is_elsewhere = 9000, game.IsDedicated
 
 local function file_name(name) return (gsub(lower(sub(tostring(name), 1, 100)), "[^%w_\128-\255-]", "_")) end
 
@@ -79,7 +79,7 @@ function spawnmenu.PopulateFromTextFiles(add)
 	if not is_saved(folder) then
 		folder, id = "settings/spawnlist", "MOD"
 		if #find_files(folder .. "/*.txt", id) == 0 then folder, id = "settings/spawnlist_default", "GAME" end
-		if address() == "loopback" then add_practice_list(add, folder) end
+		if not is_elsewhere() then add_practice_list(add, folder) end
 	end
 	each_file(folder, id, function(list, _, name)
 		local contents = type(list.contents) == "table" and list.contents or {}

@@ -5,6 +5,7 @@ test.equal(table.concat(Order, " "), "autorun vgui gamemodes/sandbox parent weap
 assert(GM == nil and SWEP == nil and ENT == nil and gmod.GetGamemode() == GAMEMODE)
 assert(GAMEMODE.Name == "Child" and GAMEMODE.Motto == "inherited" and GAMEMODE.BaseClass == gamemode.Get("parent"))
 test.equal(engine.GetGamemodes()[1].title, "Stand-in")
+test.equal(GetConVar("most_things"):GetInt(), 20)
 test.equal(scripted_ents.Get("both").From, "child")
 local gun = weapons.Get("gun")
 assert(gun.Primary.Ammo == "pistol" and gun.Primary.ClipSize == 7 and weapons.IsBasedOn("gun", "old_gun"))
