@@ -101,7 +101,7 @@ local function paint_model(_, state, width, height)
 	if state.picture == nil and state.model then
 		local name = "spawnicons/" .. gsub(state.model, "%.mdl$", "") .. (state.skin > 0 and "_skin" .. state.skin or "")
 		state.picture = state.body == "" and engine.has_picture(name .. ".png") and name .. ".png"
-		if not state.picture and not engine.file_about(state.model, "GAME") then state.picture = ABSENT end
+		if not state.picture and engine.file_about(state.model, "GAME") == nil then state.picture = ABSENT end
 	end
 	if state.picture then
 		state.material = state.material or engine.material_id((find_material(state.picture, "smooth")))
