@@ -36,6 +36,8 @@ pub enum Input {
     Paste(String),
     /// The console has opened or closed.
     Console(bool),
+    /// The window has got or lost the focus.
+    Focus(bool),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -47,6 +49,8 @@ pub enum Request {
     Copy(String),
     /// Nothing used the Escape key.
     OpenConsole,
+    /// Asks for the player's attention, if the window lacks the focus.
+    Flash,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

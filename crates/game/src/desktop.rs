@@ -10,6 +10,7 @@ pub struct Desktop {
     /// In pixels from the top left.
     pub cursor: Vec2,
     pub wishes: Wishes,
+    pub lacks_focus: bool,
     /// Whether the cursor is over a panel through which the player clicks on the world.
     pub is_world_clicking: bool,
     /// The panels' answer to a [`Cue::Input`].

@@ -110,6 +110,7 @@ impl Game {
             Input::Pixels(_) => {}
             // Panels alone read these.
             Input::Cursor(_) | Input::Repeat(_) | Input::Console(_) => {}
+            Input::Focus(has_focus) => self.desktop.lacks_focus = !has_focus,
             Input::Text(_) | Input::Composing(_) | Input::Paste(_) => {}
         }
     }

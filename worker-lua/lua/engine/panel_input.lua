@@ -13,8 +13,6 @@ local DOUBLE_CLICK_SECONDS, DOUBLE_CLICK_PIXELS = 0.4, 4
 local hovered, entered, captor, focused
 local last_x, last_y
 local has_clicker, is_console_open, console_due = false, false, nil
--- The window tells only of losing the focus. A key shows that it is back.
-local is_away = false
 local click = { time = -1, x = 0, y = 0, count = 0 }
 
 local function shows_cursor() return has_clicker or engine.panel_wants_cursor() end
@@ -179,7 +177,7 @@ end
 
 local function on_key(code, is_down)
 	settle()
-	is_away, down[code] = is_away and not is_down, is_down or nil
+	down[code] = is_down or nil
 	keys.note(is_down and keys.PRESSED or keys.RELEASED, code)
 	if is_down then
 		keys.wheel = keys.wheel + (code == WHEEL_UP and 1 or code == WHEEL_DOWN and -1 or 0)
@@ -203,7 +201,7 @@ function engine.on_release_all()
 		down[code] = nil
 		if captor or code < MOUSE_LEFT then release(code) end
 	end
-	captor, entered, is_away = nil, nil, not is_console_open
+	captor, entered = nil, nil
 	settle()
 end
 
@@ -252,7 +250,6 @@ function vgui.IsHoveringWorld() return hovered == world end
 function gui.EnableScreenClicker(wanted) has_clicker = wanted and true or false end
 function gui.IsConsoleVisible() return is_console_open end
 function gui.IsGameUIVisible() return is_console_open or console_due ~= nil end
-function system.HasFocus() return not is_away end
 function gui.HideGameUI() console_due = nil end
 function gui.ActivateGameUI() console_due = panels.frame_number end
 

@@ -202,6 +202,17 @@ for name, key in pairs({ Gravity = "gravity", Motion = "motion", Collision = "co
 		call(property, self, key, is_on and 1 or 0)
 	end
 end
+
+-- Shared code gives a server's entity a body and wakes it. Set free, it would fall out of its entity.
+function engine.hold_if_networked(entity)
+	if entity:EntIndex() >= 0 and not entity:IsRagdoll() then engine.make_shadow(engine.handle_of(entity)) end
+end
+
+function PHYS:EnableMotion(is_on)
+	call(property, self, "motion", is_on and 1 or 0)
+	if is_on then engine.hold_if_networked(engine.object_of(states[self][1])) end
+end
+
 PHYS.IsMoveable = PHYS.IsMotionEnabled
 
 function PHYS:GetMass() return (call(property, self, "mass")) end

@@ -9,6 +9,7 @@ local frame_time, tick_interval = FrameTime, engine.library("engine").TickInterv
 
 local ENTITY = engine.new_class("Entity")
 local get_solid, set_solid, set_move_type = ENTITY.GetSolid, ENTITY.SetSolid, ENTITY.SetMoveType
+local set_bounds, next = ENTITY.SetCollisionBounds, next
 local SOLID_NONE, SOLID_BBOX, SOLID_OBB, SOLID_VPHYSICS, MOVETYPE_VPHYSICS = 0, 2, 3, 6, 6
 local MOST_POINTS = 3 * 2 ^ 16
 
@@ -30,6 +31,7 @@ local function finish(self, is_made, surface, solidity)
 	local body, wish = body_of(handle(self), 0), wishes_of(self)
 	if surface then body:SetMaterial(surface) end
 	engine.update_drag(body)
+	engine.hold_if_networked(self)
 	set_solid(self, solidity or SOLID_VPHYSICS)
 	set_move_type(self, MOVETYPE_VPHYSICS)
 	simulated[#simulated + 1] = not wish.is_listed and self or nil
@@ -54,7 +56,13 @@ local function init(self, solidity)
 end
 
 ENTITY.PhysicsInit = init
-function ENTITY:PhysicsInitBox(low, high, surface) return (init_box(self, low, high, surface)) end
+
+function ENTITY:PhysicsInitBox(low, high, surface)
+	if engine.is_vector(low) and low == high then low, high = vector(-1, -1, -1), vector(1, 1, 1) end
+	local is_made = init_box(self, low, high, surface, SOLID_BBOX)
+	if is_made then set_bounds(self, low, high) end
+	return is_made
+end
 
 function ENTITY:PhysicsInitSphere(radius, surface)
 	return (finish(self, engine.give_sphere_body(handle(self), number(radius, 1)), surface, SOLID_BBOX))
@@ -132,10 +140,11 @@ end
 
 -- Each frame
 
+-- A scripted entity's own PhysicsCollide is for the server, and is not called.
 local function tell_collision(owner, limb, other, speed, x, y, z, normal_x, normal_y, normal_z)
 	local entity, body = object_of(owner), body_of(owner, limb)
 	local callbacks = body and engine.callbacks_of(entity, "PhysicsCollide")
-	if not body or not (entity.PhysicsCollide or callbacks and callbacks[1]) then return end
+	if not (callbacks and next(callbacks)) then return end
 	local wish, now, normal = wishes_of(entity), CurTime(), vector(normal_x, normal_y, normal_z)
 	local other_body, velocity, spin = body_of(other, 0), body:GetVelocity(), body:GetAngleVelocity()
 	local theirs = other_body and other_body:GetVelocity() or vector(0, 0, 0)
@@ -147,8 +156,7 @@ local function tell_collision(owner, limb, other, speed, x, y, z, normal_x, norm
 		TheirOldAngularVelocity = other_body and other_body:GetAngleVelocity() or vector(0, 0, 0),
 	}
 	wish.last_hit = now
-	engine.call_method(entity, "PhysicsCollide", data, body)
-	for _, callback in pairs(callbacks or {}) do engine.invoke(callback, entity, data) end
+	for _, callback in pairs(callbacks) do engine.invoke(callback, entity, data) end
 end
 
 local function tell_collisions(count, owner, ...)

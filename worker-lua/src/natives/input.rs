@@ -19,6 +19,8 @@ pub(super) const NATIVES: Library = &[
     ("engine.direction_through", direction_through),
     ("engine.letter", |call| call.push_text(&String::from_iter(char::from_u32(call.number(1)? as u32)))),
     ("engine.take_input", |call| { call.game.desktop.took_input = true; Ok(()) }),
+    ("system.HasFocus", |call| call.push_bool(!call.game.desktop.lacks_focus)),
+    ("system.FlashWindow", |call| { call.game.desktop.request(Request::Flash); Ok(()) }),
     ("engine.open_console", |call| { call.game.desktop.request(Request::OpenConsole); Ok(()) }),
     ("engine.key_name", |call| key(call).map_or(Ok(()), |key| call.push_text(key.name()))),
     ("engine.key_code", |call| call.push_number(Key::from_name(&call.text(1)?).map_or(-1, |it| i32::from(it.code())))),
@@ -58,7 +60,7 @@ pub(crate) fn cue(vm: &Vm, input: &Input, game: &mut Game) -> Result<()> {
         Input::Console(is_open) => vm.fire(game, "on_console", *is_open),
         // A new renderer says this too, and has lost what was drawn to targets.
         Input::Screen(_) => vm.fire(game, "forget_icons", ()),
-        Input::Mouse(_) | Input::Pixels(_) => Ok(()),
+        Input::Mouse(_) | Input::Pixels(_) | Input::Focus(_) => Ok(()),
     }
 }
 

@@ -93,3 +93,17 @@ fn callbacks_that_feed_on_each_other_come_to_an_end() {
         assert_eq!(output(), ["alive"], "{script}");
     }
 }
+
+#[test]
+fn scripts_know_of_the_focus_and_can_ask_for_attention() {
+    let mut realm = Realm::with_addon(&[]);
+    for has_focus in [false, true] {
+        realm.game.input(Input::Focus(has_focus));
+        realm.command(&[
+            "lua_run_cl",
+            "print(system.HasFocus()) system.FlashWindow()",
+        ]);
+        assert_eq!(output(), [has_focus.to_string()]);
+    }
+    assert!((realm.game.desktop.take_requests()).any(|it| it == Request::Flash));
+}

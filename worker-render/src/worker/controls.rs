@@ -40,6 +40,8 @@ pub struct Controls {
     shows_cursor: bool,
     was_captured: bool,
     was_console_open: bool,
+    /// As the realm was last told.
+    had_focus: Option<bool>,
     /// Stands in for the desktop's, without a display.
     clipboard: String,
 }
@@ -59,6 +61,7 @@ impl Controls {
             shows_cursor: false,
             was_captured: false,
             was_console_open: false,
+            had_focus: None,
             clipboard: String::new(),
         }
     }
@@ -78,6 +81,7 @@ impl Controls {
 
     pub fn forget_wishes(&mut self) {
         (self.wishes, self.was_console_open) = (Wishes::default(), false);
+        self.had_focus = None;
     }
 
     fn wishes(&self) -> Wishes {
@@ -103,6 +107,7 @@ impl Controls {
                 None => self.clipboard.clone_from(text),
             },
             Request::OpenConsole => return !std::mem::replace(&mut console.is_open, true),
+            Request::Flash => self.window.iter_mut().for_each(Window::flash),
             Request::Warp(_) | Request::Copy(_) => {}
         }
         false
@@ -240,6 +245,10 @@ impl Controls {
         }
         if std::mem::replace(&mut self.was_console_open, console.is_open) != console.is_open {
             realm.send(&Input::Console(console.is_open));
+        }
+        let has_focus = self.has_focus();
+        if self.had_focus.replace(has_focus) != Some(has_focus) {
+            realm.send(&Input::Focus(has_focus));
         }
         if console.is_open && !self.held.is_empty() {
             self.release_all(realm);

@@ -89,6 +89,13 @@ impl Window {
         WindowFlags::from(self.window.window_flags()).contains(WindowFlags::INPUT_FOCUS)
     }
 
+    pub fn flash(&mut self) {
+        if !self.has_focus() {
+            // Not every desktop can.
+            _ = self.window.flash(sdl3::video::FlashOperation::UntilFocused);
+        }
+    }
+
     pub fn clipboard(&self) -> String {
         self.video.clipboard().clipboard_text().unwrap_or_default()
     }

@@ -6,6 +6,15 @@ local line = "practice_create CPhysicsProp m_nModelIndex=model:%s m_nSolidType=6
 test.server(line:format(CRATE, at:Unpack()))
 local shelf = test.wait(function() return ents.FindInSphere(at, 2)[1] end)
 
+-- The body that shared code gives it stays where it is.
+test.equal(shelf:PhysicsInit(SOLID_VPHYSICS), true)
+local twin = shelf:GetPhysicsObject()
+twin:EnableMotion(true)
+twin:Wake()
+test.wait(function() return twin:IsAsleep() end)
+test.near(twin:GetPos(), shelf:GetPos(), 0.01)
+shelf:PhysicsDestroy()
+
 local prop = ents.CreateClientProp(CRATE)
 prop:SetPos(shelf:GetPos() + Vector(0, 0, 80))
 prop:Spawn()
