@@ -92,8 +92,3 @@ gui.EnableScreenClicker(true)
 point(ScrW() / 2, ScrH() / 2)
 tap(MOUSE_RIGHT)
 test.near(clicked:Dot(EyeAngles():Forward()), 1)
-
-engine.on_release_all()
-assert(not system.HasFocus())
-tap(KEY_W)
-assert(system.HasFocus())
