@@ -57,6 +57,9 @@ pub fn storage(guest: &Guest, folders: &Folders) -> Storage {
 
 impl Broker {
     pub fn invite(&mut self, id: GuestId, guest: Option<Guest>) {
+        // It may have just named the chip for whose loss it is dismissed.
+        let said = self.workers.process(Role::Guest(id)).map(|it| it.listen());
+        (said.into_iter().flatten()).for_each(|it| self.on_report(Role::Guest(id), it));
         self.workers.clear(Role::Guest(id));
         let Some(guest) = guest.filter(|it| match it {
             Guest::Addon(name) => self.isolation.addons().any(|it| it == name),

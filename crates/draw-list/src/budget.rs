@@ -20,7 +20,7 @@ pub mod limit {
     /// Combinations of overrides, each of which has pipelines compiled for it.
     pub const STATES: usize = 1024;
     /// Of each kind, in any realm but the game's. What they name takes places that all share.
-    pub const GUEST_IDS: u32 = 512;
+    pub const GUEST_IDS: u32 = 1024;
     /// Bytes of all the retained poses.
     pub const POSE_MEMORY: usize = 32 << 20;
 

@@ -65,6 +65,7 @@ impl Game {
         self.tell_news(scripts);
         scripts.run(Cue::Think, self);
         self.spread_news();
+        self.advance_fleeting();
         self.mix();
         // The sounds of animations are the game realm's to play.
         let sounds = self.outbox.audio.len();

@@ -130,6 +130,9 @@ local function load_classes(kind)
 end
 
 function engine.load_library(has_games_lua)
+	-- The widths of an entity's index, and of a player's, in a net message.
+	rawset(globals, "MAX_EDICT_BITS", 13)
+	rawset(globals, "MAX_PLAYER_BITS", select(2, math.frexp(game.MaxPlayers())))
 	local name, is_chosen = engine.choose_gamemode()
 	if has_script(entry_of(name)) then
 		active = name

@@ -29,7 +29,7 @@ function heard.start(number, host_name, title, source, owner, entity, data)
 	local host = hosts[host_name]
 	local principal = host and engine.add_chip(title, source)
 	if not host then engine.report_error("no script of this realm has registered the chip host " .. host_name) end
-	if not principal then return tell("halted", number) end
+	if not principal then return tell("halted", number, not host) end
 	local chip = setmetatable({
 		Name = title, Source = source, Owner = owner, Entity = entity, Data = data,
 		host = host, number = number, principal = principal, claims = {}, is_loading = true,

@@ -178,9 +178,9 @@ function engine.guest_messages.message(guest, number, ...)
 	if chip then invoke(chip.host.OnMessage, chip, ...) end
 end
 
-function engine.guest_messages.halted(guest, number)
+function engine.guest_messages.halted(guest, number, lacks_host)
 	local chip = own_chip(guest, number)
-	if chip then halt(chip, engine.is_quarantined(chip.Source) and QUARANTINED or "was stopped") end
+	if chip then halt(chip, lacks_host and "has no host in its realm" or QUARANTINED) end
 end
 
 chips = {}

@@ -7,7 +7,7 @@ local collectgarbage, ipairs, next, pcall, rawget, type = collectgarbage, ipairs
 local index_of, eye_pos, eye_angles = ENTITY.EntIndex, ENTITY.EyePos, ENTITY.EyeAngles
 
 local DRAWING_HOOKS = {
-	"PreRender", "PreDrawOpaqueRenderables", "PostDrawOpaqueRenderables", "PreDrawTranslucentRenderables",
+	"PreRender", "RenderScene", "PreDrawOpaqueRenderables", "PostDrawOpaqueRenderables", "PreDrawTranslucentRenderables",
 	"PostDrawTranslucentRenderables", "PreDrawEffects", "RenderScreenspaceEffects", "PostDrawEffects", "PreDrawHUD",
 	"HUDPaintBackground", "HUDPaint", "HUDDrawScoreBoard", "PostDrawHUD", "DrawOverlay", "PostRenderVGUI", "PostRender",
 }
@@ -56,7 +56,14 @@ local function note(name, key, given)
 	answers[name][key] = given
 end
 
+local function fog_from(...)
+	if fire(...) then return { engine.fog() } end
+end
+
 local function answer_hooks()
+	local sky_scale = engine.sky_scale()
+	if sky_scale then note("SetupSkyboxFog", 1, scoped(fog_from, "SetupSkyboxFog", 1 / sky_scale)) end
+	note("SetupWorldFog", 1, scoped(fog_from, "SetupWorldFog"))
 	local own = engine.own_player()
 	if engine.handle_of(own) then
 		local fov = tonumber(engine.convar("fov_desired"))
@@ -102,6 +109,8 @@ local layers = {
 		engine.begin_drawing()
 		engine.find_scripted_entities(false)
 		hook("PreRender")
+		local x, y, z, pitch, yaw, roll, fov = engine.camera()
+		hook("RenderScene", engine.new_vector(x, y, z), engine.new_angle(pitch, yaw, roll), fov)
 	end,
 	function()
 		entities = ours_in_sight()

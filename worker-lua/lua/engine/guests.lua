@@ -10,7 +10,8 @@ engine.relayed_hooks = {
 }
 -- Those for which a guest's last answer stands in, until it is too old.
 engine.answered_hooks = {
-	"CalcView", "DrawDeathNotice", "HUDDrawPickupHistory", "HUDDrawTargetID", "HUDShouldDraw", "ShouldDrawLocalPlayer",
+	"CalcView", "DrawDeathNotice", "HUDDrawPickupHistory", "HUDDrawTargetID", "HUDShouldDraw", "SetupSkyboxFog",
+	"SetupWorldFog", "ShouldDrawLocalPlayer",
 }
 if engine.guest then return end
 
@@ -68,6 +69,13 @@ function askers.CalcView(_, origin, angles, fov)
 		fov = type(view.fov) == "number" and view.fov or fov,
 		drawviewer = view.drawviewer == true,
 	}
+end
+
+for _, name in ipairs({ "SetupSkyboxFog", "SetupWorldFog" }) do
+	askers[name] = function()
+		local fog = answer(name, 1)
+		return type(fog) == "table" and pcall(engine.set_fog, unpack(fog, 1, 7)) or nil
+	end
 end
 
 local function set_hooks(are_wanted)

@@ -164,7 +164,7 @@ end
 
 local function run(SF, host)
 	local by_entity, own = {}, engine.own_player
-	local screens, enable_hud, draw_model, bare = class_of("starfall_screen"), SF.EnableHud, ENTITY.DrawModel, nil
+	local screens, enable_aloud, draw_model, bare = class_of("starfall_screen"), SF.EnableHud, ENTITY.DrawModel, nil
 	local draw_screen = screens.DrawTranslucent
 
 	-- The game realm draws a screen's model.
@@ -178,9 +178,18 @@ local function run(SF, host)
 		bare = nil
 	end
 
+	-- The game realm tells the player, and the server.
+	local function enable_hud(player, processor, activator, is_on)
+		local PLAYER = FindMetaTable("Player")
+		local print_line = PLAYER.ChatPrint
+		PLAYER.ChatPrint = nothing
+		pcall(enable_aloud, player, processor, activator, is_on, true)
+		PLAYER.ChatPrint = print_line
+	end
+
 	function SF.EnableHud(player, processor, activator, is_on)
 		if by_entity[processor] then by_entity[processor]:Send("hud", is_on == true) end
-		return enable_hud(player, processor, activator, is_on, true)
+		enable_hud(player, processor, activator, is_on)
 	end
 
 	SF.SendError = nothing
@@ -238,7 +247,7 @@ local function run(SF, host)
 		if name == "componentlinked" or name == "componentunlinked" then
 			link(chip, subject, name == "componentlinked")
 		elseif name == "hudconnected" or name == "huddisconnected" then
-			enable_hud(own(), chip.Entity, subject, name == "hudconnected", true)
+			enable_hud(own(), chip.Entity, subject, name == "hudconnected")
 		end
 	end
 

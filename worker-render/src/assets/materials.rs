@@ -270,7 +270,14 @@ impl Materials {
         match (written, old.source) {
             (Ok(written), _) => self.define(loader, index, written, Source::Read),
             (Err(error), Source::Awaited(usage)) => {
-                tracing::warn!("missing material: {error}");
+                // A guest loads much of what the game has, which has been reported.
+                if self
+                    .names
+                    .get(&old.name)
+                    .is_none_or(|&named| named == index)
+                {
+                    tracing::warn!("missing material: {error}");
+                }
                 let written = stand_in(&old.name, usage);
                 self.define(loader, index, written, Source::Missing(usage));
             }

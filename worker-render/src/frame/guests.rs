@@ -18,8 +18,6 @@ use crate::scene::names::Names;
 
 /// Of the pixels that the game's scripts may fill.
 pub const FILL_SHARE: f32 = 1.0 / 8.0;
-/// A frame that is so many seconds behind the game's is that of a realm that hangs.
-const STALE_SECONDS: f64 = 2.0;
 /// What all guests together may add to a frame: half of each limit that they share with the game.
 /// Steps, vertices, triangles, lenses, and meshes, models and changes of material.
 const ROOM: Use = [
@@ -67,11 +65,10 @@ impl Guests {
         }
     }
 
-    /// Those to be seen in the game's frame of this time, which may fill so many pixels.
-    pub fn visitors(&mut self, time: f64, pixels: [f32; 2]) -> Vec<Visitor<'_>> {
+    /// For a frame in which the game may fill so many pixels.
+    pub fn visitors(&mut self, pixels: [f32; 2]) -> Vec<Visitor<'_>> {
         let room = ROOM.map(|it| it / self.all.len().max(1));
-        let fresh = (self.all.iter_mut()).filter(|it| time - it.1.frame.time < STALE_SECONDS);
-        Vec::from_iter(fresh.map(|(&id, guest)| Visitor {
+        Vec::from_iter(self.all.iter_mut().map(|(&id, guest)| Visitor {
             id,
             realm: &mut guest.realm,
             names: &mut guest.names,

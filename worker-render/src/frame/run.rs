@@ -120,9 +120,8 @@ impl Renderer {
             .guest
             .map_or(1.0, |_| super::guests::FILL_SHARE);
         let pixels_left = [whole.pixels() * MAX_OVERDRAW, MAX_TARGET_PIXELS].map(|it| it * share);
-        let time = run.frame.map_or(0.0, |it| it.time);
         let mut director = Director {
-            guests: self.guests.visitors(time, pixels_left),
+            guests: self.guests.visitors(pixels_left),
             plan: &mut self.plan,
             scene: &mut self.scene,
             realm: &mut self.realm,

@@ -13,9 +13,19 @@ use shm_protocol::scene::ToRender;
 use super::Realm;
 use super::mailbox::{Display, Mailbox};
 
-/// Each with the size of the screen as it was last told.
+/// A guest that is silent for this long, while the game is not, hangs. Its frame is then dropped.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+struct Guest {
+    peer: Realm,
+    /// That of the screen, as it was last told.
+    size: [u32; 2],
+    /// `None` while it has no frame to drop.
+    last_heard: Option<Duration>,
+}
+
 #[derive(Default)]
-pub struct Guests(BTreeMap<GuestId, (Realm, [u32; 2])>);
+pub struct Guests(BTreeMap<GuestId, Guest>);
 
 fn forget(id: GuestId, mailbox: &Mailbox, display: Display) {
     let reset = ToRender::Reset { map: None };
@@ -33,49 +43,71 @@ impl Guests {
         mailbox: &Mailbox,
         display: Display,
     ) -> Result<()> {
-        self.0.insert(id, (Peer::of(link)?, [0; 2]));
+        let guest = Guest {
+            peer: Peer::of(link)?,
+            size: [0; 2],
+            last_heard: None,
+        };
+        self.0.insert(id, guest);
         mailbox.guest_replies().retain(|(to, _)| *to != id);
         forget(id, mailbox, display);
         Ok(())
     }
 
     /// Passes on what each has sent, and what is for each. None of it has a frame drawn.
-    pub fn serve(&mut self, mailbox: &Mailbox, display: Display, now: Duration) {
+    pub fn serve(
+        &mut self,
+        mailbox: &Mailbox,
+        display: Display,
+        now: Duration,
+        is_game_late: bool,
+    ) {
         for (id, reply) in mailbox.guest_replies().drain(..) {
             match (self.0.get_mut(&id), reply) {
-                (Some((guest, _)), Some(pixels)) => guest.send(&Input::Pixels(pixels)),
-                (Some((guest, _)), None) => guest.request_keyframe(),
+                (Some(guest), Some(pixels)) => guest.peer.send(&Input::Pixels(pixels)),
+                (Some(guest), None) => guest.peer.request_keyframe(),
                 (None, _) => {}
             }
         }
-        self.0.retain(|&id, (guest, size)| {
-            if guest.keyframe_due(now) | (std::mem::replace(size, display.size) != display.size) {
-                guest.send(&Input::Screen(display.size));
-            }
-            guest.flush();
-            let messages = match mailbox.is_full_for(id) {
-                true => Vec::new(),
-                false => guest.receive(),
-            };
-            if guest.is_gone() {
-                forget(id, mailbox, display);
-            } else if !messages.is_empty() {
-                mailbox.post(|mail| {
-                    let own = mail.guests.entry(id).or_default();
-                    messages.into_iter().for_each(|message| own.add(message));
-                    mail.display = display;
-                });
-            }
-            !guest.is_gone()
-        });
+        self.0.retain(
+            |&id,
+             Guest {
+                 peer: guest,
+                 size,
+                 last_heard,
+             }| {
+                if guest.keyframe_due(now) | (std::mem::replace(size, display.size) != display.size)
+                {
+                    guest.send(&Input::Screen(display.size));
+                }
+                guest.flush();
+                let is_full = mailbox.is_full_for(id);
+                let mut messages = if is_full { Vec::new() } else { guest.receive() };
+                if !messages.is_empty() || last_heard.is_some() && (is_full || is_game_late) {
+                    *last_heard = Some(now);
+                } else if last_heard.take_if(|at| now > *at + PATIENCE).is_some() {
+                    messages.push(ToRender::Frame(Default::default()));
+                }
+                if guest.is_gone() {
+                    forget(id, mailbox, display);
+                } else if !messages.is_empty() {
+                    mailbox.post(|mail| {
+                        let own = mail.guests.entry(id).or_default();
+                        messages.into_iter().for_each(|message| own.add(message));
+                        mail.display = display;
+                    });
+                }
+                !guest.is_gone()
+            },
+        );
     }
 
     pub fn is_urgent(&self) -> bool {
-        self.0.values().any(|(guest, _)| guest.backlog() > 0)
+        self.0.values().any(|guest| guest.peer.backlog() > 0)
     }
 
     pub fn doorbells(&self, mailbox: &Mailbox) -> impl Iterator<Item = Option<BorrowedFd<'_>>> {
         let heard = self.0.iter().filter(|(id, _)| !mailbox.is_full_for(**id));
-        heard.map(|(_, (guest, _))| guest.doorbell())
+        heard.map(|(_, guest)| guest.peer.doorbell())
     }
 }

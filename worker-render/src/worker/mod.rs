@@ -171,7 +171,11 @@ impl<'a> Desk<'a> {
                 });
             }
             self.send_input();
-            (self.guests).serve(self.mailbox, self.display, self.worker.clock.now());
+            let (now, is_late) = (
+                self.worker.clock.now(),
+                self.last_frame.elapsed() > PATIENCE / 2,
+            );
+            (self.guests).serve(self.mailbox, self.display, now, is_late);
             let is_full = self.mailbox.is_full();
             self.forward(is_full);
             while self.worker.is_in_lockstep() && is_drawing() && !self.mailbox.await_rest(PULSE) {}

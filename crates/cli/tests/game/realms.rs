@@ -22,12 +22,14 @@ fn guests(status: &Value) -> Vec<(String, i64)> {
     running.map(named).collect()
 }
 
+/// Waits for the isolated HUD's half of the picture to have a colour or not, beside the other addon's.
 #[track_caller]
-fn until_shown(game: &Game, home: &Home, shares: &[([u8; 3], f64)]) {
-    game.until(&format!("the picture has {shares:?}"), |_| {
+fn until_shown(game: &Game, home: &Home, color: [u8; 3], is_shown: bool) {
+    game.until(&format!("{color:?} is shown: {is_shown}"), |_| {
         game.ctl("screenshot now.png");
-        let share = |color| share_of_pixels(&home.path("now.png"), |pixel| pixel == color);
-        (shares.iter()).all(|&(color, wanted)| (share(color) - wanted).abs() < 0.01)
+        let picture = image::open(home.path("now.png")).unwrap().into_rgb8();
+        let at = |x| picture.get_pixel(x, 75).0;
+        [at(2), at(150)].map(|it| it == color) == [is_shown; 2] && at(317) == BLUE
     });
 }
 
@@ -54,7 +56,7 @@ fn an_isolated_addon_is_composited_and_takes_only_itself_down() {
         home.host("--bots 2 --props 0 --lua served --net-echo echo --global motto=onward");
     let connect = format!("connect {address} --headless --addon hud --addon other +fps_max 30");
     let game = home.start(&connect);
-    until_shown(&game, &home, &[(GREEN, 0.25), (BLUE, 0.25)]);
+    until_shown(&game, &home, GREEN, true);
     until_other_sees(&game, "shared", "true\ttrue");
 
     game.ctl("addon_isolate HUD");
@@ -63,28 +65,35 @@ fn an_isolated_addon_is_composited_and_takes_only_itself_down() {
     });
     assert!(game.ctl("workers").contains(HUD));
     until_other_sees(&game, "isolated", "nil\ttrue");
-    until_shown(&game, &home, &[(GREEN, 0.25), (BLUE, 0.25)]);
+    until_shown(&game, &home, GREEN, true);
     game.ctl("test_hud_report");
     game.until_logged("hud sees\t3\tnil\tnil\tonward");
     game.until_logged("echoed by way of the game realm");
     assert!(home.path("home/realms/v1/addons/hud/data/hud.txt").exists());
     assert!(!home.path("home/data/hud.txt").exists());
     game.ctl("test_hud_green 99");
-    until_shown(&game, &home, &[([0, 99, 0], 0.25), (BLUE, 0.25)]);
+    until_shown(&game, &home, [0, 99, 0], true);
     game.ctl("test_hud_green 255; worker_restart render");
-    until_shown(&game, &home, &[(GREEN, 0.25), (BLUE, 0.25)]);
+    until_shown(&game, &home, GREEN, true);
 
     let pid = guests(&before)[0].1;
-    for fault in [Signal::SIGKILL, Signal::SIGSTOP] {
-        let pid = guests(&game.status())[0].1;
-        signal(pid, fault);
-        game.until("it is replaced", |it| {
-            guests(it).first().is_some_and(|it| it.1 != pid)
-        });
-        until_shown(&game, &home, &[(GREEN, 0.25), (BLUE, 0.25)]);
-    }
+    signal(pid, Signal::SIGKILL);
+    game.until("it is replaced", |it| {
+        guests(it).first().is_some_and(|it| it.1 != pid)
+    });
+    until_shown(&game, &home, GREEN, true);
+
+    // Its drawing and its answers go, and nothing else does.
+    game.ctl("lua_watchdog_ms 500; test_hud_hang");
+    until_other_sees(&game, "hung", "nil\tfalse");
+    until_shown(&game, &home, GREEN, false);
+    game.until_logged("The lua:addon:hud worker (missed heartbeat) restarts in safe mode");
+    game.until("it runs again", |it| guests(it).len() == 1);
     let after = game.status();
-    assert!(!is_alive(pid));
+    assert_eq!(
+        after["quarantine"],
+        json!(["lua/autorun/a_hud.lua (addon \"hud\")"])
+    );
     assert_eq!(worker(&after, HUD)["safe_mode"], true);
     assert_eq!(
         worker(&after, "lua:game")["pid"],
@@ -184,4 +193,50 @@ fn a_hostile_chip_costs_only_its_owner() {
     game.until("the owner is blocked", |it| guests(it).is_empty());
     game.ctl(&format!("owner_allow {name}"));
     game.until("the owner is allowed", |it| guests(it).len() == 1);
+}
+
+#[test]
+fn starfalls_chips_run_in_their_owners_realms() {
+    let (Some(install), Some(starfall)) =
+        (corpus::public("garrysmod"), corpus::public("StarfallEx"))
+    else {
+        return;
+    };
+    let home = Home::warm();
+    let chip = |body| format!("--@client\n{body}");
+    let red = "hook.add('render', '', function() render.setColor(Color(255, 0, 0)) render.drawRect(0, 0, 512, 512) end)";
+    let slow = "hook.add('think', '', function() local t = timer.systime() while timer.systime() < t + 0.1 do end end)";
+    home.write("own/starfall/red.txt", &chip(red));
+    home.write("own/starfall/slow.txt", &chip(slow));
+    home.write(
+        "own/starfall/flood.txt",
+        &chip("for n = 1, 20 do render.createRenderTarget('t' .. n) end"),
+    );
+    let mut command =
+        home.command("practice --bots 2 --props 0 --headless --addon own +fps_max 15 +lua_http 0");
+    command
+        .arg("--game")
+        .arg(install)
+        .arg("--addon")
+        .arg(starfall);
+    let game = home.start_command(command);
+    game.ctl("setang 0 0; r_script_memory_mb 256");
+    game.until_frames_flow();
+    game.ctl("practice_chip red.txt owner=17; practice_chip slow.txt owner=18 screen=none");
+    game.until_logged("'slow.txt' owned by");
+    game.until_logged("CPU usage exceeded");
+    game.ctl("practice_chip flood.txt owner=18 screen=none");
+    let status = game.until("a chip is quarantined", |it| it["quarantine"] != json!([]));
+    assert!(
+        status["quarantine"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("flood.txt (a chip of")
+    );
+    game.until("the first chip's screen shows", |_| {
+        game.ctl("screenshot now.png");
+        let is_red = |[red, green, blue]: [u8; 3]| red > 150 && green < 60 && blue < 60;
+        share_of_pixels(&home.path("now.png"), is_red) > 0.05
+    });
+    assert_eq!(worker(&game.status(), "lua:game")["restarts"], 0);
 }

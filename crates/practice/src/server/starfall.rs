@@ -30,6 +30,8 @@ const CHIP_MODEL: &str = "models/spacecode/sfchip.mdl";
 const FILE_LIMIT: usize = 64;
 const BYTE_LIMIT: usize = 4 << 20;
 const EYE_HEIGHT: f32 = 64.0;
+/// A server's boxes are larger than their models, and Starfall places a screen by that.
+const PADDING: f32 = 0.5;
 const ENTITY_BITS: u32 = 13;
 const HUD_TICKS: protocol::Tick = 20;
 
@@ -152,15 +154,16 @@ impl Server {
     }
 
     fn create_part(&mut self, kind: &str, model: &str, at: Vec3, angles: Vec3) -> Result<usize> {
-        ensure!(
-            self.vfs.exists(model),
-            "There is no {model}; is Starfall mounted?"
-        );
+        let file = self.vfs.read(model).ok();
+        let file = file.with_context(|| format!("There is no {model}; is Starfall mounted?"))?;
+        let (least, most) = formats::mdl::Mdl::parse(&file)?.hull();
         let triple = |it: Vec3| format!("{},{},{}", it.x, it.y, it.z);
         let (at, angles, id) = (triple(at), triple(angles), self.tick % (1 << 23) + 1);
+        let (least, most) = (triple(least - PADDING), triple(most + PADDING));
         let said = self.create_by_hand(&format!(
             "CSENT_anim m_strScriptName=starfall_{kind} m_RealClassName=string:starfall_{kind} \
-             m_nModelIndex=model:{model} m_vecOrigin={at} m_angRotation={angles} m_iCreationID={id}"
+             m_nModelIndex=model:{model} m_vecOrigin={at} m_angRotation={angles} m_iCreationID={id} \
+             m_vecMins={least} m_vecMaxs={most}"
         ))?;
         Ok(said.rsplit(' ').next().unwrap_or_default().parse()?)
     }

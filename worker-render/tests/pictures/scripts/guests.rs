@@ -92,7 +92,7 @@ fn realms_have_their_own_handles_and_names() {
 }
 
 #[test]
-fn a_flood_takes_nothing_from_the_others_and_a_guest_that_hangs_or_dies_is_not_drawn() {
+fn a_flood_takes_nothing_from_the_others_and_a_guest_that_dies_is_not_drawn() {
     let mut renderer = easel();
     let flood = vec![wall(10.0, 0.01, RED); limit::POSES as usize];
     visit(&mut renderer, 0, Vec::new(), Layer::Opaque, flood);
@@ -103,17 +103,15 @@ fn a_flood_takes_nothing_from_the_others_and_a_guest_that_hangs_or_dies_is_not_d
         Layer::Opaque,
         vec![wall(50.0, 10.0, GREEN)],
     );
-    let mut show = |time, gone: Option<u8>| {
+    let mut show = |gone: Option<u8>| {
         if let Some(id) = gone.map(|it| GuestId::try_from(it).unwrap()) {
             renderer.apply_guest(id, Budget::default(), [ToRender::Reset { map: None }]);
         }
         let views = ahead([Draw::Guests(Layer::Opaque), wall(100.0, 30.0, BLUE)]);
-        renderer.apply([ToRender::Frame(Frame { time, views })]);
-        let shown = renderer.screenshot(SIZE).unwrap();
+        let shown = picture(&mut renderer, views);
         assert_color(&shown, [89, 48], BLUE);
         shown
     };
-    assert_color(&show(1.0, None), [70, 48], GREEN);
-    assert_color(&show(3.0, None), [70, 48], BLUE);
-    assert_color(&show(1.0, Some(1)), [70, 48], BLUE);
+    assert_color(&show(None), [70, 48], GREEN);
+    assert_color(&show(Some(1)), [70, 48], BLUE);
 }

@@ -25,3 +25,6 @@ concommand.Add("test_hud_report", function()
 	net.WriteString("by way of the game realm")
 	net.SendToServer()
 end)
+
+-- No watchdog can interrupt a plain search.
+concommand.Add("test_hud_hang", function() print(string.find(("a"):rep(4e6), ("a"):rep(2e6) .. "b", 1, true)) end)
