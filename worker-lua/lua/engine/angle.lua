@@ -4,6 +4,7 @@ local new, vector, number, parts = engine.new_angle, engine.new_vector, engine.n
 local acos, atan2, cos, deg, rad, sin, sqrt = math.acos, math.atan2, math.cos, math.deg, math.rad, math.sin, math.sqrt
 
 local aliases = { p = "x", pitch = "x", yaw = "y", r = "z", roll = "z", X = "x", Y = "y", Z = "z" }
+aliases.Pitch, aliases.Yaw, aliases.Roll = "x", "y", "z"
 local meta, construct = engine.new_triple("Angle", TYPE_ANGLE, new, aliases, "%.3f %.3f %.3f", 360)
 Angle = construct
 

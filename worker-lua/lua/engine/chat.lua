@@ -15,7 +15,7 @@ local box, entry, is_open, is_for_team, is_ours, is_echoed = nil, nil, false, fa
 local function bounds()
 	hud.fit_screen()
 	local h = ROWS * px(22) + px(50)
-	return px(20), hud.height - px(hud.width < px(880) and 184 or 120) - h, min(px(520), hud.width - px(40)), h
+	return px(20), hud.height - px(hud.width < px(880) and 184 or 144) - h, min(px(520), hud.width - px(40)), h
 end
 
 local function add_line(line)
@@ -136,6 +136,10 @@ local function close()
 	fire("ChatTextChanged", "")
 end
 chat.Close = close
+
+engine.on("frame", function()
+	if is_open and not (box:IsValid() and entry:IsValid()) then close() end
+end)
 
 local function take_key(_, key)
 	if key == KEY_TAB then

@@ -6,10 +6,10 @@ local object_of, handle_of, table_of, call = engine.object_of, engine.handle_of,
 local vector, angle, xyz, number, text = engine.new_vector, engine.new_angle, engine.unpack_vector, engine.number, engine.text
 local set_pos, set_angles, set_no_draw, remove = ENTITY.SetPos, ENTITY.SetAngles, ENTITY.SetNoDraw, engine.remove_entity
 local trace_line, is_first_time, material_name = util.TraceLine, IsFirstTimePredicted, FindMetaTable("IMaterial").GetName
-local ipairs, lower, max, pairs, type = ipairs, string.lower, math.max, pairs, engine.raw_type
+local ipairs, max, pairs, type = ipairs, math.max, pairs, engine.raw_type
 
 local EFFECT_LIMIT, WORLD_ONLY = 2048, MASK_SOLID_BRUSHONLY
-local running, unknown = {}, {}
+local running = {}
 
 local function start_scripted(name, data, fields)
 	local template = engine.call_library("effects", "Create", name)
@@ -38,11 +38,7 @@ end
 local function play(name, data, is_final)
 	local fields = engine.effect_fields(data)
 	if is_final and play_built_in(name, fields) or start_scripted(name, data, fields) or play_built_in(name, fields) then return end
-	name = lower(name)
-	if not unknown[name] and #unknown < 256 then
-		unknown[name], unknown[#unknown + 1] = true, name
-		engine.write("There is no effect named " .. name .. "\n")
-	end
+	engine.miss_effect(name)
 end
 engine.play_any_effect = play
 

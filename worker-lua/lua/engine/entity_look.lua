@@ -93,6 +93,7 @@ local color_of, set_color = prop("m_clrRender", "int"), prop_setter("m_clrRender
 
 function ENTITY:GetColor4Part()
 	local color = color_of(self)
+	if color == 0 and not engine.has_prop(self, "m_clrRender") then color = -1 end
 	return band(color, 255), band(rshift(color, 8), 255), band(rshift(color, 16), 255), (rshift(color, 24))
 end
 

@@ -9,12 +9,19 @@ local set_material, draw_sprite = render.SetMaterial, render.DrawSprite
 local start_beam, add_beam, end_beam = render.StartBeam, render.AddBeam, render.EndBeam
 local ipairs, min, now, sin, trace_line, Material, NULL = ipairs, math.min, CurTime, math.sin, util.TraceLine, Material, NULL
 
-local REACH, SEGMENTS, ATTACK, WHITE = 4096, 20, IN_ATTACK, { r = 255, g = 255, b = 255, a = 255 }
+local REACH, GLOW_REACH, SEGMENTS, ATTACK, WHITE = 4096, 640, 20, IN_ATTACK, { r = 255, g = 255, b = 255, a = 255 }
 local beam_of, is_beam_on, solid_of = prop("m_hPhysBeam", "entity"), prop("m_bIsOn", "bool"), prop("m_iPhysBone", "int")
 local grabbed_by, grip_of = prop("m_hGrabbedEntity", "entity"), prop("m_vHitPosLocal", "vector")
 local target_of, end_of = prop("m_hTargetEnt", "entity"), prop("m_HoldPos", "vector")
 local tint_of, all_players = PLAYER.GetWeaponColor, engine.all_players
+local camera_at, camera_way = EyePos, EyeVector
 local BEAM, GLOW
+
+-- Finding a muzzle poses its holder, which the glow of an idle gun is worth only nearby and in view.
+local function is_near(player)
+	local way = eyes_of(player) - camera_at()
+	return way:LengthSqr() < GLOW_REACH ^ 2 and way:Dot(camera_way()) > -64
+end
 
 -- A point on one solid of an entity.
 local function held_point(target, solid, offset)
@@ -45,6 +52,7 @@ local function draw(player, gun)
 	if player == engine.own_player() then is_on = is_on and is_down(player, ATTACK) end
 	if not is_on then target = NULL end
 	if fire("DrawPhysgunBeam", player, gun, is_on, target, solid, offset * 1) == false or not table_of(gun) then return end
+	if not is_on and not is_near(player) then return end
 
 	BEAM, GLOW = BEAM or Material("sprites/physbeama"), GLOW or Material("sprites/physg_glow1")
 	local tint, from = tint_of(player) * 255, vector(engine.muzzle(engine.checked_handle(gun)))

@@ -9,7 +9,7 @@ local sound, ENTITY = engine.library("sound"), engine.new_class("Entity", 9)
 local entity_at, position_of = Entity, ENTITY.GetPos
 local AUTO, STATIC, NORMAL_LEVEL, WAVE_LIMIT = CHAN_AUTO, CHAN_STATIC, 75, 1000
 local CHANGES, STOPS = SND_CHANGE_VOL + SND_CHANGE_PITCH, SND_STOP + SND_STOP_LOOPING
-local is_in_hook = false
+local is_in_hook, is_first_time = false, IsFirstTimePredicted
 
 local function living(entity) return handle_of(entity) or error("Tried to use a NULL entity!", 3) end
 
@@ -19,8 +19,9 @@ local function with_place(origin, ...)
 	return name, handle, channel, volume, level, pitch, origin.x, origin.y, origin.z
 end
 
--- Plays a sound unless EntityEmitSound refuses it. The arguments are those of the natives.
+-- Plays a sound unless EntityEmitSound refuses it, or a command is being replayed. The arguments are the natives'.
 local function emit(original, ...)
+	if not is_first_time() then return end
 	if is_in_hook or not engine.is_hooked("EntityEmitSound") then return start(original, ...) end
 	local name, handle, channel, volume, level, pitch, x, y, z = choose(original, ...)
 	local data = {

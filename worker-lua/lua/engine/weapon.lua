@@ -141,9 +141,6 @@ local is_seated, is_armed_in_vehicles = PLAYER.InVehicle, PLAYER.GetAllowWeapons
 -- Whether a seat has made a player put their weapon away.
 function engine.is_stowed(player) return is_seated(player) and not is_armed_in_vehicles(player) end
 
--- The weapon that an entity is or shows.
-function engine.weapon_of(entity) return (object_of(engine.weapon_shown_by(handle(entity)))) end
-
 function engine.translate_fov(fov)
 	local me = engine.own_player()
 	return me ~= NULL and tonumber((call(active_weapon(me), "TranslateFOV", fov))) or fov

@@ -13,6 +13,7 @@ use crate::vm::{Call, Outcome};
 #[rustfmt::skip]
 pub(super) const NATIVES: Library = &[
     ("engine.play_effect", play_effect),
+    ("engine.miss_effect", |call| call.text(1).map(|name| call.game.miss_effect(&name))),
     ("engine.muzzle_light", |call| call.vector(1).map(|at| call.game.muzzle_light(at))),
     ("engine.ring", ring),
     ("engine.bubbles", bubbles),

@@ -80,6 +80,21 @@ fn each_element_of_the_hud_shows_and_can_be_hidden_alone() {
         }
     }
 
+    lua(
+        stage,
+        "util.Effect('Unheard', EffectData()) util.Effect('Sparks', EffectData())",
+    );
+    assert_eq!(
+        Vec::from_iter(stage.realm.game.missing()),
+        ["effect unheard"]
+    );
+
+    // Its class has no colour, which must not make it black.
+    let all = stage.realm.game.entities().unwrap().iter();
+    let views = all.filter(|it| it.kind == game::entities::Kind::ViewModel);
+    let colors: Vec<_> = views.map(|it| it.props.look.color).collect();
+    assert_eq!(colors, [[u8::MAX; 4]]);
+
     // The armour takes the first of it.
     play(
         stage,

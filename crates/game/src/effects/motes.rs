@@ -7,6 +7,7 @@ use glam::{Quat, Vec2, Vec3};
 use shm_protocol::scene::{Camera, MaterialId, Mesh, Vertex};
 
 const MOTE_LIMIT: usize = 8192;
+const FIRST_STEP: f32 = 1.0e-4;
 
 /// Pairs hold a value at birth and at death.
 #[derive(Debug, Clone, PartialEq)]
@@ -14,6 +15,8 @@ pub struct Mote {
     pub material: MaterialId,
     /// A script's emitter, or 0.
     pub emitter: u32,
+    /// It is drawn over those that do not, as fire is over its smoke.
+    pub glows: bool,
     pub position: Vec3,
     pub velocity: Vec3,
     pub gravity: Vec3,
@@ -49,6 +52,7 @@ impl Mote {
         Self {
             material,
             emitter: 0,
+            glows: false,
             position,
             velocity: Vec3::ZERO,
             gravity: Vec3::ZERO,
@@ -185,7 +189,7 @@ pub struct Motes {
     pub collisions: Vec<(MoteId, Vec3)>,
     /// The emitters that scripts draw themselves.
     pub hidden: BTreeSet<u32>,
-    order: Vec<(u32, f32, usize)>,
+    order: Vec<((bool, u32), f32, usize)>,
 }
 
 impl Motes {
@@ -209,9 +213,9 @@ impl Motes {
     pub(super) fn advance(&mut self, seconds: f32, world: Option<&World>) {
         self.collisions.clear();
         self.living.retain_mut(|(id, mote)| {
-            // However slow the frames are, each is seen once.
+            // However slow the frames are, each is seen once, where it was born.
             let step = if mote.age == 0.0 {
-                seconds.min(mote.life / 2.0)
+                FIRST_STEP.min(seconds).min(mote.life / 2.0)
             } else {
                 seconds
             };
@@ -233,7 +237,7 @@ impl Motes {
         self.order.clear();
         self.order.extend(shown.map(|(place, (_, mote))| {
             (
-                mote.material.0,
+                (mote.glows, mote.material.0),
                 mote.position.distance_squared(camera.origin),
                 place,
             )
@@ -246,7 +250,7 @@ impl Motes {
             for &(.., place) in alike {
                 (self.living[place].1).draw(camera.origin, facing, &mut mesh.vertices);
             }
-            record(MaterialId(alike[0].0), mesh);
+            record(MaterialId(alike[0].0.1), mesh);
         }
     }
 }

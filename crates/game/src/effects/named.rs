@@ -51,6 +51,11 @@ fn blood(color: u8) -> Option<[f32; 3]> {
 }
 
 impl Game {
+    /// Lists an effect that neither scripts nor the engine have among what is missing.
+    pub fn miss_effect(&mut self, name: &str) {
+        self.meet(&format!("effect {}", name.to_ascii_lowercase()));
+    }
+
     /// False if no built-in effect has the name.
     pub fn play_effect(&mut self, name: &str, data: &EffectData) -> bool {
         let (origin, normal) = (data.origin, data.normal.normalize_or(Vec3::Z));
@@ -128,9 +133,9 @@ impl Game {
             "waterripple" => self.ripple(origin, 4.0 * scale),
             "smoke" | "wheeldust" => self.spray(SMOKE, origin, normal, scale.min(4.0) / 2.0),
             "thumperdust" | "ar2explosion" => self.dust_cloud(origin, scale.max(data.radius)),
-            "tracer" | "airboatguntracer" | "gausstracer" => self.trace_shot(data, [255.0; 3], 0.9),
+            "tracer" | "airboatguntracer" | "gausstracer" => self.trace_shot(data, [255.0; 3], 1.5),
             "ar2tracer" | "helicoptertracer" | "huntertracer" => {
-                self.trace_shot(data, ELECTRIC, 1.4)
+                self.trace_shot(data, ELECTRIC, 2.2)
             }
             "gunshiptracer" | "stridertracer" | "airboatgunheavytracer" => {
                 self.trace_shot(data, ELECTRIC, 3.5);

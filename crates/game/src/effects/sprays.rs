@@ -14,6 +14,7 @@ const SPRAY_LIMIT: f32 = 128.0;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Spray<'a> {
     pub material: &'a str,
+    pub glows: bool,
     pub count: f32,
     /// The fastest. The slowest has a third of it.
     pub speed: f32,
@@ -37,30 +38,30 @@ mod kinds {
 
     pub const SMOKE: Spray = Spray {
         material: "particle/particle_smokegrenade", count: 6.0, speed: 40.0, spread: 0.6, life: 2.5, size: [10.0, 36.0],
-        length: 0.0, color: [130.0; 3], alpha: 170.0, gravity: -14.0, drag: 120.0, bounce: 0.0,
+        length: 0.0, color: [130.0; 3], alpha: 220.0, gravity: -14.0, drag: 120.0, bounce: 0.0, glows: false,
     };
     pub const DUST: Spray = Spray {
-        count: 4.0, speed: 70.0, spread: 0.3, life: 1.1, size: [2.0, 12.0], color: [185.0, 175.0, 160.0], gravity: 12.0,
+        count: 5.0, speed: 130.0, spread: 0.3, life: 1.1, size: [4.0, 18.0], color: [205.0, 198.0, 186.0], gravity: 12.0,
         drag: 450.0, ..SMOKE
     };
     pub const SPARKS: Spray = Spray {
-        material: "effects/spark", count: 12.0, speed: 280.0, spread: 0.9, life: 0.7, size: [0.6, 0.3], length: 7.0,
-        color: [255.0; 3], alpha: 255.0, gravity: 600.0, drag: 60.0, bounce: 0.35,
+        material: "effects/spark", count: 12.0, speed: 280.0, spread: 0.9, life: 0.7, size: [1.6, 0.8], length: 14.0,
+        color: [255.0; 3], alpha: 255.0, gravity: 600.0, drag: 60.0, bounce: 0.35, glows: true,
     };
     pub const CHIPS: Spray = Spray {
-        material: "effects/fleck_cement1", count: 7.0, speed: 170.0, life: 1.2, size: [0.8, 0.8], length: 0.0,
-        color: [110.0, 105.0, 98.0], ..SPARKS
+        material: "effects/fleck_cement1", count: 7.0, speed: 170.0, life: 1.2, size: [1.3, 1.3], length: 0.0,
+        color: [80.0, 76.0, 70.0], glows: false, ..SPARKS
     };
     pub const GLINT: Spray = Spray {
-        material: "effects/yellowflare", count: 1.0, speed: 0.0, life: 0.14, size: [12.0, 4.0], length: 0.0, gravity: 0.0,
+        material: "effects/yellowflare", count: 1.0, speed: 0.0, life: 0.14, size: [20.0, 6.0], length: 0.0, gravity: 0.0,
         bounce: 0.0, ..SPARKS
     };
     pub const FIRE: Spray = Spray {
-        material: "effects/fire_cloud1", count: 18.0, speed: 330.0, spread: 2.0, life: 0.7, size: [24.0, 60.0],
+        material: "effects/fire_cloud1", count: 18.0, speed: 560.0, spread: 2.0, life: 0.8, size: [44.0, 100.0],
         gravity: -120.0, drag: 450.0, ..GLINT
     };
     pub const BLOOD: Spray = Spray {
-        material: "effects/blood_core", count: 5.0, speed: 60.0, spread: 0.8, life: 0.55, size: [2.5, 9.0],
+        material: "effects/blood_core", count: 5.0, speed: 60.0, spread: 0.8, life: 0.55, size: [4.0, 14.0],
         color: [130.0, 6.0, 6.0], alpha: 255.0, gravity: 120.0, ..DUST
     };
     pub const DROPS: Spray = Spray { count: 10.0, speed: 170.0, size: [1.0, 0.7], gravity: 600.0, drag: 0.0, ..BLOOD };
@@ -88,6 +89,7 @@ impl Game {
                 length: Vec2::new(1.0, 0.4) * spray.length * scale,
                 color: spray.color.into(),
                 roll: Vec2::new(all.between(0.0, TAU), all.between(-1.5, 1.5)),
+                glows: spray.glows,
                 drag: spray.drag,
                 bounce: spray.bounce,
                 collides: spray.bounce,
@@ -120,11 +122,11 @@ impl Game {
         let (count, speed, spread) = (30.0, 620.0, 2.5);
         let sooty = Spray {
             count: 14.0,
-            speed: 190.0,
+            speed: 300.0,
             spread,
             color: [52.0; 3],
             drag: 260.0,
-            size: [22.0, 64.0],
+            size: [40.0, 110.0],
             ..SMOKE
         };
         let sprays = [
@@ -144,8 +146,8 @@ impl Game {
                     speed,
                     spread,
                     life: 1.4,
-                    length: 22.0,
-                    size: [1.2, 0.5],
+                    length: 40.0,
+                    size: [3.0, 1.2],
                     ..SPARKS
                 },
             ),
@@ -155,7 +157,7 @@ impl Game {
                     count,
                     speed,
                     spread,
-                    size: [1.8; 2],
+                    size: [3.0; 2],
                     color: [40.0; 3],
                     ..CHIPS
                 },
@@ -204,6 +206,7 @@ impl Game {
             size: Vec2::splat(width),
             alpha: Vec2::splat(255.0),
             length: Vec2::splat(length),
+            glows: true,
             color: color.into(),
             ..mote
         });

@@ -63,7 +63,7 @@ pub struct Props {
     pub fog: Fog,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Look {
     /// An index in `modelprecache`.
     pub model: u16,
@@ -74,6 +74,22 @@ pub struct Look {
     pub skin: u16,
     pub body: u32,
     pub scale: f32,
+}
+
+/// Some classes, such as view models, are sent without a colour.
+impl Default for Look {
+    fn default() -> Self {
+        Self {
+            model: 0,
+            effects: 0,
+            render_mode: 0,
+            render_fx: 0,
+            color: [u8::MAX; 4],
+            skin: 0,
+            body: 0,
+            scale: 0.0,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

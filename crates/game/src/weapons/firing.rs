@@ -96,7 +96,7 @@ impl Game {
             let buttons = predicted.command.buttons;
             let is_turning =
                 buttons & (USE | ATTACK) == USE | ATTACK && self.names_a_thing(weapon, GRABBED);
-            self.controls.is_view_locked = is_turning || self.weapons.is_view_frozen;
+            self.controls.is_view_locked = is_turning;
             if self.own_weapon().is_some_and(|it| it.is("DT_WeaponSWEP")) {
                 self.run_scripted(player, weapon, &predicted, scripts);
             } else if let Some(firearm) = Firearm::named(&self.class_name(weapon)) {

@@ -64,8 +64,6 @@ pub struct Weapons {
     pub highlighted: Option<EntityHandle>,
     /// That of the weapon that is being drawn. `None` refuses the switch.
     pub deploy_speed: Option<f32>,
-    /// A scripted weapon holds the view still.
-    pub is_view_frozen: bool,
     /// Buttons that answered the selection HUD, and are not the weapon's until they are let go.
     swallowed: u32,
     reloads: firing::Reloads,

@@ -114,17 +114,6 @@ impl Game {
         entity.is_some_and(|it| it.kind == Kind::ViewModel)
     }
 
-    /// The weapon that an entity is or shows.
-    pub fn weapon_of(&self, entity: EntityHandle) -> Option<EntityHandle> {
-        let entities = self.entities()?;
-        let entity = entities.get(entity)?;
-        match entity.kind {
-            Kind::Weapon => Some(entity.handle),
-            Kind::ViewModel => Some(entities.thing(entity.get(WEAPON))?.handle),
-            _ => None,
-        }
-    }
-
     /// Where a point of an entity appears to be. A view model has a field of view of its own.
     pub fn as_seen(&self, entity: EntityHandle, point: Vec3) -> Vec3 {
         let is_view_model = self.is_view_model(entity);

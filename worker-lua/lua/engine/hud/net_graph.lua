@@ -12,7 +12,7 @@ hud.elements[#hud.elements + 1] = { "NetGraph", 0, function()
 	smooth_frame = smooth_frame > 0 and smooth_frame + (frame_time() - smooth_frame) * 0.1 or frame_time()
 	local column, pad, tall = max(px(2), 1), px(10), detail > 1 and px(56) or 0
 	local w, h = max(COLUMNS * column, px(256)) + 2 * pad, tall + px(54)
-	local x, y = hud.width - px(20) - w, hud.height - px(hud.width < px(880) and 184 or 104) - h
+	local x, y = hud.width - px(20) - w, hud.height - px(hud.width < px(880) and 184 or 144) - h
 	box(px(8), x, y, w, h, hud.PANEL)
 	local count, delay, ticks, changes, first, last = 0, 0, 0, 0, nil, nil
 	for number = 1, COLUMNS do

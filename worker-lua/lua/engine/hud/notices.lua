@@ -10,7 +10,8 @@ local gsub, ipairs, pairs, remove, NULL = string.gsub, ipairs, pairs, table.remo
 local HIDES_HEALTH, HIDES_NOTICES, CHANNELS = 8, 64, 6
 local feeds, titles = {}, {}
 
--- A list whose entries each last for a time, drawn by `draw(entry, its number, the player)`. Returns what adds to it.
+-- A list whose entries each last for a time, drawn by `draw(entry, its number, the player, whether it is the newest)`.
+-- Returns what adds to it.
 local function feed(name, hiding, most, seconds, draw)
 	local entries = {}
 	feeds[#feeds + 1] = entries
@@ -18,7 +19,7 @@ local function feed(name, hiding, most, seconds, draw)
 		while entries[1] and entries[1].ends < now() do remove(entries, 1) end
 		for number, entry in ipairs(entries) do
 			hud.fade(entry.ends - now())
-			draw(entry, number, me)
+			draw(entry, number, me, number == #entries)
 		end
 	end }
 	return function(entry)
@@ -76,8 +77,8 @@ end)
 local death = feed("CHudDeathNotice", HIDES_NOTICES, 6, 6, function(it, number) draw_row(it, number * px(30) + px(26)) end)
 
 local wedge, EDGES = { {}, {}, {} }, { { -0.28, 1 }, { 0, 1.28 }, { 0.28, 1 } }
-local wound = feed("CHudDamageIndicator", HIDES_HEALTH, 8, 1, function(it, _, me)
-	box(0, 0, 0, hud.width, hud.height, { 200, 10, 0, min(16 + it.amount, 70) })
+local wound = feed("CHudDamageIndicator", HIDES_HEALTH, 8, 1, function(it, _, me, is_newest)
+	if is_newest then box(0, 0, 0, hud.width, hud.height, { 200, 10, 0, min(16 + it.amount, 70) }) end
 	local way = it.from - eyes_of(me)
 	if it.from:IsZero() or way:Length2D() < 24 then return end
 	local bearing = rad(facing_of(me).y) - atan2(way.y, way.x)
@@ -102,7 +103,6 @@ hud.notices = notices
 function notices.centred(words) centre({ hud.translate(words) }) end
 function notices.corner(words) corner({ (gsub(hud.translate(words), "\n", " ")) }) end
 function notices.hurt(amount, x, y, z) wound({ amount = amount, from = vector(x, y, z) }) end
-function notices.item(class) picked_up("HUDItemPickedUp", { hud.translate("#" .. class), hud.GREEN }, class) end
 function notices.ammo_changed(kind, old, new) fire("PlayerAmmoChanged", engine.own_player(), kind, old, new) end
 function notices.call(weapon, method, data) engine.call_method(object_of(weapon), method, data) end
 
@@ -111,6 +111,12 @@ function notices.title(words, channel, x, y, red, green, blue, fade_in, fade_out
 		text = hud.translate(words), x = x, y = y, color = { red, green, blue, 255 }, born = now(), fade_in = fade_in,
 		fade_out = fade_out, life = fade_in + hold + fade_out,
 	}
+end
+
+function notices.item(class)
+	local name = hud.translate("#" .. class)
+	if name == "#" .. class then name = gsub(gsub(class, "^item_", ""), "^%l", string.upper) end
+	picked_up("HUDItemPickedUp", { name, hud.GREEN }, class)
 end
 
 function notices.weapon(weapon)

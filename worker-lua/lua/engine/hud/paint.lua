@@ -9,6 +9,7 @@ local band, cos, floor, max, min, pi, sin = bit.band, math.cos, math.floor, math
 local ipairs, tostring, NULL = ipairs, tostring, NULL
 
 local HIDES_ALL, CORNER_STEPS, hiding_of = 4, 4, engine.prop("m_iHideHUD", "int")
+local LEAST_FONT = 12
 local FONTS = { Number = { 38, 700 }, Title = { 20, 700 }, Label = { 14, 700 }, Text = { 15, 500 }, Chat = { 18, 700, true } }
 
 local hud = {
@@ -33,7 +34,7 @@ function hud.fit_screen()
 	scale = wanted
 	for _, name in ipairs({ "Number", "Title", "Label", "Text", "Chat" }) do
 		local font = FONTS[name]
-		create_font("Hud" .. name, { font = "Roboto", size = hud.px(font[1]), weight = font[2], shadow = font[3] })
+		create_font("Hud" .. name, { font = "Roboto", size = max(hud.px(font[1]), LEAST_FONT), weight = font[2], shadow = font[3] })
 	end
 end
 

@@ -20,3 +20,13 @@ LocalPlayer():ChatPrint("plain")
 test.equal(heard.ChatText[3], "plain")
 chat.AddText(Color(255, 0, 0), string.rep("long", 900), "\n\n", LocalPlayer(), 7, nil, {})
 test.frames(2)
+
+-- A script may remove the box while it is open.
+heard.FinishChat = nil
+chat.Open(1)
+test.frames(2)
+vgui.GetKeyboardFocus():Remove()
+test.wait(function() return heard.FinishChat end)
+chat.Open(1)
+test.frames(2)
+test.equal(vgui.GetKeyboardFocus():GetText(), "")

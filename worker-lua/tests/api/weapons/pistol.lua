@@ -10,6 +10,7 @@ end
 hook.Add("EntityFireBullets", "test", function() shots = shots + (IsFirstTimePredicted() and 1 or 0) end)
 test.wait(function() return #me:GetWeapons() == 3 end)
 test.equal(held(), "weapon_physgun")
+test.equal(me:GetViewModel():GetColor().r, 255)
 
 -- The click that answers the selection is not the weapon's.
 test.console("slot2")
