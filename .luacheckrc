@@ -13,7 +13,7 @@ end
 local api = words([[
 	BRANCH CLIENT CLIENT_DLL EFFECT ENT GAMEMODE GM NETVERSIONSTR NULL SERVER SWEP VERSION VERSIONSTR
 	CreateClientConVar GetConVar IsEntity TypeID isangle isbool isentity isfunction ismatrix isnumber ispanel isstring istable isvector
-	HSLToColor HSVToColor chips
+	HSLToColor HSVToColor chips MAX_EDICT_BITS MAX_PLAYER_BITS
 ]])
 
 for _, file in ipairs({ "api", "enums" }) do

@@ -153,6 +153,7 @@ pub const COMMANDS: &[Command] = &[
     command("practice_chip FILE [SETTING...]", PLAYER, Server, "Have the built-in server place a Starfall chip and its screen before you"),
     command("practice_corrupt_snapshot", PLAYER, Server, "Have the built-in server garble your next snapshot"),
     command("practice_effect NAME", PLAYER, Server, "Have the built-in server play an effect where you look"),
+    command("practice_wire [editor]", PLAYER, Server, "Have the built-in server put Wiremod's entities in front of you"),
     command("practice_spawn [crate|barrel|ball|ragdoll]", PLAYER, Server, "Have the built-in server put a thing where you look"),
     command("quarantine", PLAYER, Broker(Task::Quarantine), "List the scripts and assets that are skipped here"),
     command("quarantine_clear [NAME]", PLAYER, Broker(Task::QuarantineClear), "Release all of them, or those whose name has a text"),

@@ -3,6 +3,7 @@
 //! [`Server`] has no socket and no clock: it is handed datagrams and the time. [`run_worker`] and
 //! [`serve`] give it both.
 
+mod addons;
 mod admission;
 mod any_class;
 mod bots;
@@ -32,6 +33,7 @@ mod tables;
 mod vehicles;
 mod voice;
 mod weapons;
+mod wiremod;
 mod witness;
 
 use std::collections::BTreeMap;
@@ -81,6 +83,7 @@ pub struct Server {
     /// It runs on through changes of map.
     tick: protocol::Tick,
     next_tick: Option<Duration>,
+    bench: wiremod::Bench,
     directions: directions::Directions,
     testimony: witness::Testimony,
     streams: streams::Streams,
@@ -113,6 +116,7 @@ impl Server {
             last_user_id: MAX_BOTS as i32,
             tick: 0,
             next_tick: None,
+            bench: Default::default(),
             directions: Default::default(),
             testimony: Default::default(),
             streams: Default::default(),
@@ -131,6 +135,8 @@ impl Server {
     fn stock_level(&mut self) -> Result<()> {
         let offer = Rc::clone(&self.offer);
         self.level.tables.list(&offer, &self.level.info.map)?;
+        self.bench = Default::default();
+        self.expect_addons()?;
         for (name, value) in &offer.hosting.globals {
             self.set_variable(0, name, Some(value.clone()))?;
             self.set_variable2(0, name, Some(value.clone()))?;
@@ -151,6 +157,7 @@ impl Server {
         };
         let lines = client.receive(datagram, &mut self.level, now);
         witness::show_receipts(from, &mut client.receipts, &lines);
+        self.answer_wiremod(from);
         self.take_lines(from, lines);
         self.relay_voice(from);
         self.answer_streams(from);

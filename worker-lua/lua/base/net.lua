@@ -1,10 +1,10 @@
 -- Receivers of net messages, and the values that are built from the engine's primitives.
 local engine = ...
 local expect, run = engine.expect, engine.run
-local ceil, log, lower = math.ceil, math.log, string.lower
+local lower = string.lower
 local error, pairs, type = error, pairs, type
 
-local ENTITY_BITS = 13
+local ENTITY_BITS, PLAYER_BITS = MAX_EDICT_BITS, MAX_PLAYER_BITS
 
 net.Receivers = {}
 
@@ -30,13 +30,12 @@ end)
 net.WriteBool = net.WriteBit
 function net.ReadBool() return net.ReadBit() == 1 end
 
-local function player_bits() return ceil(log(game.MaxPlayers() + 1) / log(2) - 1e-9) end
 local function index_of(entity) return IsValid(entity) and entity:EntIndex() or 0 end
 
 function net.WriteEntity(entity) net.WriteUInt(index_of(entity), ENTITY_BITS) end
 function net.ReadEntity() return (Entity(net.ReadUInt(ENTITY_BITS))) end
-function net.WritePlayer(who) net.WriteUInt(IsValid(who) and who:IsPlayer() and index_of(who) or 0, player_bits()) end
-function net.ReadPlayer() return (Entity(net.ReadUInt(player_bits()))) end
+function net.WritePlayer(who) net.WriteUInt(IsValid(who) and who:IsPlayer() and index_of(who) or 0, PLAYER_BITS) end
+function net.ReadPlayer() return (Entity(net.ReadUInt(PLAYER_BITS))) end
 
 function net.WriteColor(color, with_alpha)
 	for _, channel in ipairs({ "r", "g", "b", with_alpha ~= false and "a" or nil }) do net.WriteUInt(color[channel], 8) end

@@ -146,6 +146,8 @@ function engine.load_library(has_games_lua)
 end
 
 function engine.load_scripts(has_games_lua)
+	-- The game loads its scripts before any entity exists, and addons tell a reload by `Entity(1)`.
+	engine.are_entities_unborn = has_games_lua
 	if has_games_lua then
 		run_if_present("derma/init.lua")
 		run_if_present("includes/modules/notification.lua")
@@ -165,6 +167,7 @@ function engine.load_scripts(has_games_lua)
 	for _, hook in ipairs({ "CreateTeams", "PreGamemodeLoaded", "OnGamemodeLoaded", "PostGamemodeLoaded", "Initialize" }) do
 		fire(hook)
 	end
+	engine.are_entities_unborn = false
 	engine.run_stage("loaded")
 end
 

@@ -287,5 +287,9 @@ function engine.has_table(object, name) return (engine.is_in_class(checked_handl
 local class_of = remembered(engine.class_of)
 function ENTITY:GetClass() return (class_of(self)) end
 
-function Entity(index) return (object_of(engine.entity_at(index))) end
+function Entity(index)
+	local handle = engine.entity_at(index)
+	return (object_of(not engine.are_entities_unborn and handle or nil))
+end
+
 LocalPlayer = engine.own_player

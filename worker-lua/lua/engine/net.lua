@@ -29,3 +29,6 @@ function net.ReadMatrix()
 	for cell = 1, 16 do cells[cell] = read_float() end
 	return (engine.new_matrix(unpack(cells)))
 end
+
+-- The bits that an entity's index takes in a net message, and a player's on this server.
+MAX_EDICT_BITS, MAX_PLAYER_BITS = 13, select(2, math.frexp(game.MaxPlayers()))

@@ -124,7 +124,8 @@ function PLAYER:SteamID64()
 	return (format("%d%011.0f", (is_bot and 900719 or 765611) + (low >= 1e11 and 1 or 0), low % 1e11))
 end
 
-function PLAYER:UniqueID() return (tonumber(checksum("gm_" .. steam_id(self) .. "_gm"))) end
+-- A string, whatever the wiki says: servers send tables that are keyed by it.
+function PLAYER:UniqueID() return (checksum("gm_" .. steam_id(self) .. "_gm")) end
 
 function PLAYER:GetPlayerInfo()
 	return {

@@ -47,6 +47,8 @@ pub(super) struct Client {
     pub wanted_lua: Option<VecDeque<u16>>,
     /// Each names a stream and a part of it.
     pub stream_requests: Vec<[u32; 2]>,
+    /// Net messages of Wiremod's that have yet to be answered.
+    pub wire_requests: Vec<BitWriter>,
     pub lua_requests: Vec<usize>,
     pub file_bytes: usize,
     pub wanted_events: [u32; 16],
@@ -90,6 +92,7 @@ impl Client {
             introduction: None,
             wanted_lua: None,
             stream_requests: Vec::new(),
+            wire_requests: Vec::new(),
             lua_requests: Vec::new(),
             file_bytes: 0,
             wanted_events: [0; 16],

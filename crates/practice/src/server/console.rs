@@ -50,6 +50,8 @@ impl Server {
             "kill" => player.kill(),
             "setpos" if player.seating.is_some() => bail!("Leave the vehicle first"),
             "setpos" => player.teleport(parse_position(rest).context("Usage: setpos X Y Z")?),
+            "practice_wire" => self.wire_command(slot, rest)?,
+            _ if super::addons::REMARKS.contains(&name) => {}
             "spectate" => self.level.spectate(slot, rest)?,
             "getpos" => {
                 let [x, y, z] = player.state.origin.to_array();

@@ -35,6 +35,10 @@ impl Client {
                 let echoed = &self.offer.hosting.echoed_net_messages;
                 if echoed.iter().any(|echoed| Some(echoed.as_bytes()) == name) {
                     self.channel.send_reliable(&ServerMessage::Gmod { message });
+                } else if name.is_some_and(super::wiremod::is_request) {
+                    let mut request = BitWriter::new();
+                    request.append(message.data);
+                    self.wire_requests.push(request);
                 }
             }
             _ => {}
@@ -44,15 +48,16 @@ impl Client {
 
     /// False unless the host has Lua for this console command.
     pub(super) fn answer_with_lua(&mut self, command: &str) -> bool {
-        let Some(code) = self.offer.hosting.sent_lua.get(command) else {
-            return false;
-        };
+        let code = self.offer.hosting.sent_lua.get(command).cloned();
+        code.map(|code| self.send_lua(&code)).is_some()
+    }
+
+    pub(super) fn send_lua(&mut self, code: &str) {
         let mut data = BitWriter::new();
         data.string(code);
         let (kind, data) = (GmodMessage::RUN_LUA, data.reader());
         let message = GmodMessage { kind, data };
         self.channel.send_reliable(&ServerMessage::Gmod { message });
-        true
     }
 
     /// They follow the class list.

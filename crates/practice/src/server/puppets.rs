@@ -46,6 +46,11 @@ fn vector(text: &str) -> Result<Vec3> {
 impl Server {
     /// Returns what to tell the player.
     pub(super) fn create_by_hand(&mut self, line: &str) -> Result<String> {
+        Ok(format!("Created entity {}", self.create_from(line)?))
+    }
+
+    /// Takes a class and settings, and returns the entity's index.
+    pub(super) fn create_from(&mut self, line: &str) -> Result<usize> {
         let mut words = line.split_whitespace();
         let class = words.next();
         let class = class.context("Usage: practice_create CLASS PROP=VALUE...")?;
@@ -53,7 +58,7 @@ impl Server {
         let index = self.level.add_entity(baseline)?;
         let outcome = words.try_for_each(|it| self.apply_setting(index as u16, it));
         outcome.inspect_err(|_| self.level.remove_entity(index))?;
-        Ok(format!("Created entity {index}"))
+        Ok(index)
     }
 
     pub(super) fn set_by_hand(&mut self, line: &str) -> Result<()> {

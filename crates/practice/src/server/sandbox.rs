@@ -121,6 +121,15 @@ impl Level {
         self.sandbox.world.as_mut()
     }
 
+    pub fn has_file(&self, path: &str) -> bool {
+        self.sandbox.vfs.exists(path)
+    }
+
+    /// A net message for one player.
+    pub fn send_to(&mut self, slot: usize, name: &'static str, body: BitWriter) {
+        self.sandbox.letters.push((slot, Letter::Net(name, body)));
+    }
+
     pub fn set_userinfo(&mut self, slot: usize, name: &str, value: &str) {
         let userinfo = &mut self.sandbox.builders[slot].userinfo;
         userinfo.insert(name.to_owned(), value.to_owned());

@@ -52,6 +52,7 @@ impl Client {
                 self.snapshots = Some(Snapshots::new(self.slot));
                 self.awaited = Some(SignonState::Full);
                 level.tables.send_variables(&mut self.channel);
+                self.rank_players(level);
             }
             SignonState::Full if in_order => self.awaited = None,
             _ => self.start_over(level),

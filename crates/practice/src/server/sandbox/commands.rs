@@ -84,7 +84,7 @@ impl Level {
                 let line = Letter::Command(format!("gmod_toolmode {mode}"));
                 self.sandbox.letters.push((slot, line));
                 ensure!(
-                    tools::MODES.contains(&mode),
+                    tools::MODES.contains(&mode) || mode == "wire_adv",
                     "On the practice server only these tools act: {}",
                     tools::MODES.join(", ")
                 );
