@@ -262,6 +262,9 @@ end
 engine.on("classes", function()
 	local SF = rawget(globals, "SF")
 	if not field(SF, "Instance") or engine.guest == "addon" then return end
+	-- Its usual editor is a web page. Without that it takes the other, which is made of panels.
+	local editors = field(field(SF, "Editor"), "TabHandlers")
+	if field(editors, "wire") then editors.monaco = nil end
 	if not is_known() then return fall_back() end
 	local host = register("starfall", unpack(SCRIPTS))
 	if engine.guest then run(SF, host) else forward(SF, host) end
