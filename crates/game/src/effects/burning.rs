@@ -29,6 +29,7 @@ struct Plume {
     material: &'static str,
     /// Where they are born.
     bounds: Bounds,
+    is_hollow: bool,
     rate: f32,
     life: f32,
     /// Half the width, at birth and at death.
@@ -40,11 +41,12 @@ struct Plume {
 }
 
 /// Flames that reach about so high above a box, and perhaps their smoke.
-fn fire(bounds: Bounds, height: f32, has_smoke: bool) -> Vec<Plume> {
+fn fire(bounds: Bounds, height: f32, [is_hollow, has_smoke]: [bool; 2]) -> Vec<Plume> {
     let height = height.clamp(8.0, 512.0);
     let flames = Plume {
         material: FIRE.material,
         bounds,
+        is_hollow,
         rate: RATE_LIMIT,
         life: 0.8,
         size: Vec2::new(0.3, 0.1) * height,
@@ -75,6 +77,7 @@ fn smoke(entity: &Entity) -> Plume {
     Plume {
         material: SMOKE.material,
         bounds: Bounds::new(origin - reach, origin + reach),
+        is_hollow: false,
         rate: number("m_SpawnRate"),
         life: number("m_ParticleLifetime"),
         size: Vec2::new(number("m_StartSize"), number("m_EndSize")),
@@ -94,8 +97,8 @@ impl Game {
                 let bounds = self.world_bounds_of(alight);
                 fire(
                     bounds,
-                    (bounds.size().length() * 0.7).clamp(24.0, 128.0),
-                    true,
+                    (bounds.size().length() * 0.9).clamp(24.0, 128.0),
+                    [true; 2],
                 )
             }
             Kind::Fire => {
@@ -103,7 +106,7 @@ impl Game {
                 let reach = Vec3::new(0.2, 0.2, 0.0) * height;
                 let base = origin + Vec3::Z * height * 0.15;
                 let has_smoke = entity.get(FIRE_FLAGS) & HAS_SMOKE != 0;
-                fire(Bounds::new(base - reach, base + reach), height, has_smoke)
+                fire(Bounds::new(base - reach, base + reach), height, [false, has_smoke])
             }
             _ => entity.get(IS_EMITTING).then(|| vec![smoke(entity)])?,
         })
@@ -123,7 +126,11 @@ impl Game {
             let (material, all) = (self.scene.material(plume.material)?, &mut self.fleeting);
             let count = plume.rate.min(RATE_LIMIT) * seconds + all.between(0.0, 1.0);
             for _ in 0..count as u32 {
-                let place = plume.bounds.center() + all.jitter() * plume.bounds.size() / 2.0;
+                // Inside what burns they would be hidden.
+                let spot = all.jitter();
+                let spot = spot / spot.abs().max_element().max(1e-3);
+                let spot = spot * if plume.is_hollow { 1.0 } else { all.between(0.0, 1.0) };
+                let place = plume.bounds.center() + spot * plume.bounds.size() / 2.0;
                 let mote = Mote {
                     velocity: Vec3::Z * plume.rise * all.between(0.6, 1.0)
                         + all.jitter() * plume.scatter,
