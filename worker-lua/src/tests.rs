@@ -3,6 +3,7 @@
 mod cases;
 mod controls;
 mod drawing;
+mod entities;
 mod gibs;
 mod guards;
 mod levels;

@@ -4,8 +4,8 @@ local ENTITY, CSENT = engine.new_class("Entity"), engine.new_class("CSEnt")
 local call_library, call_method, fire, invoke = engine.call_library, engine.call_method, engine.fire, engine.invoke
 local handle_of, living, object_of, private, table_of =
 	engine.handle_of, engine.living_row, engine.object_of, engine.private, engine.table_of
-local is_player, is_weapon, now = ENTITY.IsPlayer, ENTITY.IsWeapon, CurTime
-local ipairs, next, rawget, rawset, type = ipairs, next, rawget, rawset, engine.raw_type
+local angles_of, index_of, is_player, is_weapon = ENTITY.GetAngles, ENTITY.EntIndex, ENTITY.IsPlayer, ENTITY.IsWeapon
+local ipairs, next, now, rawget, rawset, type = ipairs, next, CurTime, rawget, rawset, engine.raw_type
 
 local SWEPT_A_FRAME = 16
 local listeners = { created = {}, spawned = {}, removed = {} }
@@ -65,10 +65,10 @@ local function announce(object)
 	call_library(nil, "InvalidateInternalEntityCache", is_player(object))
 	tell("created", object)
 	fire("OnEntityCreated", object)
-	if not living(object) or ENTITY.EntIndex(object) < 0 then return end
+	if not living(object) or index_of(object) < 0 then return end
 	initialize(object)
 	fire("NetworkEntityCreated", object)
-	if not ENTITY.IsDormant(object) then fire("NotifyShouldTransmit", object, true) end
+	if not living(object).is_dormant then fire("NotifyShouldTransmit", object, true) end
 end
 
 local function take_leave(object)
@@ -95,7 +95,7 @@ local function forget(object)
 end
 
 local function remove(object)
-	if stages[object] == LEAVING or not handle_of(object) or ENTITY.EntIndex(object) >= 0 then return end
+	if stages[object] == LEAVING or not handle_of(object) or index_of(object) >= 0 then return end
 	take_leave(object)
 	forget(object)
 end
@@ -170,7 +170,7 @@ end
 function ENTITY:Activate() engine.checked_handle(self) end
 
 function ENTITY:Remove()
-	if ENTITY.EntIndex(self) >= 0 and engine.checked_handle(self) then
+	if index_of(self) >= 0 and engine.checked_handle(self) then
 		return engine.write("Trying to remove server entity on the client!\n")
 	end
 	if not private(self).is_doomed then doomed[#doomed + 1], private(self).is_doomed = self, true end
@@ -184,8 +184,8 @@ end
 function ENTITY:IsMarkedForDeletion() return stages[self] == LEAVING or private(self).is_doomed == true end
 
 function ENTITY:SetNextClientThink(time) private(self).next_think = engine.number(time, 1) end
--- It times the server's thinking, as in Garry's Mod.
-ENTITY.NextThink = engine.prop_setter("m_flNextThink", "double")
+-- As in Garry's Mod, it times only the server's thinking.
+function ENTITY:NextThink(time) engine.number(engine.checked_handle(self) and time, 1) end
 
 local CALLBACKS = { BuildBonePositions = true, OnAngleChange = true, PhysicsCollide = true }
 engine.on_callback = {}
@@ -217,23 +217,24 @@ function ENTITY:RemoveCallback(name, id)
 	if next(list) == nil then note_callbacks(self, name, false) end
 end
 
-function ENTITY:GetCallbacks(name)
+local function copy_callbacks(self, name)
 	local found = {}
 	for id, func in next, engine.callbacks_of(self, name) or found do found[id] = func end
 	return found
 end
+ENTITY.GetCallbacks = copy_callbacks
 
 function engine.on_callback.OnAngleChange(object, is_wanted)
-	turn_watchers[object] = is_wanted and ENTITY.GetAngles(object) or nil
+	turn_watchers[object] = is_wanted and angles_of(object) or nil
 end
 
 local function notice_turns()
 	if next(turn_watchers) == nil then return end
 	for _, object in ipairs(engine.objects_of(engine.all_entities())) do
 		local before = turn_watchers[object]
-		if before and living(object) and before ~= ENTITY.GetAngles(object) then
-			turn_watchers[object] = ENTITY.GetAngles(object)
-			for _, func in next, ENTITY.GetCallbacks(object, "OnAngleChange") do invoke(func, object, ENTITY.GetAngles(object)) end
+		if before and living(object) and before ~= angles_of(object) then
+			turn_watchers[object] = angles_of(object)
+			for _, func in next, copy_callbacks(object, "OnAngleChange") do invoke(func, object, angles_of(object)) end
 		end
 	end
 end
@@ -244,7 +245,7 @@ local function think()
 	for place = 1, count do
 		local object = thinkers[place]
 		if living(object) and (private(object).next_think or time) <= time and (not engine.guest or engine.is_ours(object)) then
-			invoke(rawget(table_of(object), "Think"), object)
+			call_method(object, "Think")
 		end
 	end
 	for place = 1, #thinkers do

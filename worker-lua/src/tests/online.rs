@@ -368,3 +368,37 @@ fn your_own_addons_run_only_where_the_server_allows_it() {
         assert_eq!(output(), expected);
     }
 }
+
+#[test]
+fn scripts_follow_entities_out_of_view_and_through_a_keyframe() {
+    let mut realm = Realm::serving(
+        "for _, event in ipairs({ 'OnEntityCreated', 'NotifyShouldTransmit', 'EntityRemoved' }) do
+            hook.Add(event, 'test', function(it)
+                if it:EntIndex() == 9 then print(event, it:IsDormant(), it == Last) Last = it end
+            end)
+        end",
+    );
+    realm.frames(1);
+    let enter = |serial| EntityChange::Enter {
+        index: 9,
+        class: 0,
+        serial,
+        props: Vec::new(),
+    };
+    let mut told = |change| {
+        realm.hear(FromNet::Snapshot(Snapshot {
+            tick: 2,
+            last_command: None,
+            changes: vec![change],
+        }));
+        output().join(", ").replace('\t', " ")
+    };
+    let arrival = "OnEntityCreated false false, NotifyShouldTransmit false true";
+    assert_eq!(told(enter(1)), arrival);
+    let left = told(EntityChange::Leave { index: 9 });
+    assert_eq!(left, "NotifyShouldTransmit true true");
+    assert_eq!(told(enter(1)), "NotifyShouldTransmit false true");
+    assert_eq!(told(enter(2)), format!("EntityRemoved false true, {arrival}"));
+    realm.describe_level();
+    assert_eq!(output(), ["EntityRemoved\tfalse\ttrue"]);
+}

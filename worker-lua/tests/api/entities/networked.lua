@@ -78,6 +78,11 @@ for _ = 1, 20 do
 	test.near(lamp:GetPos(), bot:GetPos() + Vector(0, 0, 80), 0.01)
 end
 
+local hand = bot:LookupAttachment("anim_attachment_RH")
+set("m_iParentAttachment=" .. hand .. " m_vecOrigin=0,0,0")
+test.wait(function() return hand > 0 and lamp:GetParentAttachment() == hand end)
+test.during("PostDrawOpaqueRenderables", function() test.near(lamp:GetPos(), bot:GetAttachment(hand).Pos, 0.01) end)
+
 test.server("practice_remove " .. lamp:EntIndex())
 expect({ "EntityRemoved", "OnRemove 60 7 cross" })
 assert(not lamp:IsValid())
@@ -100,5 +105,5 @@ assert(type(npc) == "NPC" and npc:IsNPC() and npc:Alive())
 
 local words
 concommand.Add("test_words", function(_, _, given) words = table.concat(given, "|") end)
-me:ConCommand('echo;test_words a "b; c" ""')
+me:ConCommand('test_words first;test_words a "b; c" ""')
 test.equal(test.wait(function() return words end), "a|b; c|")
