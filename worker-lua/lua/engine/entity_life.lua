@@ -9,9 +9,9 @@ local ipairs, next, now, rawget, rawset, type = ipairs, next, CurTime, rawget, r
 
 local SWEPT_A_FRAME = 16
 local listeners = { created = {}, spawned = {}, removed = {} }
--- By object: how far its life has got, and the script that made one of the client's own.
+-- By object: how far its life has got.
 local ARRIVED, ANNOUNCED, LEAVING = 1, 2, 3
-local stages, makers = {}, {}
+local stages = {}
 local thinkers, doomed, turn_watchers = {}, {}, {}
 
 function engine.on_entity(event, func) listeners[event][#listeners[event] + 1] = func end
@@ -90,12 +90,14 @@ local function forget(object)
 	if not handle then return end
 	engine.discard_entity(handle)
 	engine.forget_object(object)
-	stages[object], makers[object], turn_watchers[object] = nil, nil, nil
+	stages[object], turn_watchers[object] = nil, nil
 	call_library(nil, "InvalidateInternalEntityCache", was_player)
 end
 
 local function remove(object)
 	if stages[object] == LEAVING or not handle_of(object) or index_of(object) >= 0 then return end
+	-- In case the script is stopped meanwhile.
+	doomed[#doomed + 1] = object
 	take_leave(object)
 	forget(object)
 end
@@ -140,7 +142,7 @@ end)
 local function create(class, model, meta, script)
 	local object = engine.new_entity_object(engine.make_entity(class, model or ""), meta)
 	if not handle_of(object) then return object end
-	stages[object], makers[object] = ARRIVED, engine.current_owner()
+	stages[object] = ARRIVED
 	engine.write_float(handle_of(object), "m_CreationTime", 0, now())
 	become_scripted(object, script)
 	announce(object)
@@ -273,18 +275,21 @@ engine.on("think", function()
 	find_overrides()
 	local going = doomed
 	if going[1] then doomed = {} end
-	for _, object in ipairs(going) do remove(object) end
+	for _, object in ipairs(going) do
+		take_leave(object)
+		forget(object)
+	end
 end)
 
-local function remove_made(is_doomed)
-	for _, object in ipairs(engine.objects_of(engine.all_entities())) do
-		if makers[object] and is_doomed(makers[object]) then remove(object) end
+table.insert(engine.sweepers, function(is_doomed)
+	for _, handle in ipairs({ engine.all_entities() }) do
+		local maker = engine.maker_of(handle)
+		if maker and is_doomed(maker) then remove(object_of(handle)) end
 	end
-end
-table.insert(engine.sweepers, remove_made)
+end)
 
 engine.on("shutdown", function()
-	for _, object in ipairs(engine.objects_of(engine.all_entities())) do
-		if makers[object] then engine.discard_entity(handle_of(object)) end
+	for _, handle in ipairs({ engine.all_entities() }) do
+		if engine.maker_of(handle) then engine.discard_entity(handle) end
 	end
 end)

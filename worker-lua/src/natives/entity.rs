@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 
 use collision::movement::PlayerState;
-use game::entities::{Entities, Entity, Kind, Notice, SLOT_LIMIT};
+use game::entities::{Entities, Entity, Kind, Notice, PerEntity, SLOT_LIMIT};
 use game::{EntityHandle, Game, Variables};
 use glam::Vec3;
 use shm_protocol::feed::PlayerInfo;
 
 use super::Library;
 use super::entity_props::{push_scalar, push_variable};
-use crate::vm::{Call, Outcome};
+use crate::vm::{Call, Outcome, OwnerId};
 
 #[rustfmt::skip]
 pub(super) const NATIVES: Library = &[
@@ -24,7 +24,8 @@ pub(super) const NATIVES: Library = &[
     ("engine.script_of", |call| all(call)?.script_name(entity(call)?).map_or(Ok(()), |it| call.push_text(it))),
     ("engine.server_class", |call| call.push_text(entity(call)?.server_class())),
     ("engine.is_in_class", |call| call.push_bool(entity(call)?.is(&call.text(2)?))),
-    ("engine.make_entity", |call| { let (class, model) = (call.text(1)?, call.text(2)?); let made = all_mut(call)?.create(&class, &model); push_entity(call, made) }),
+    ("engine.make_entity", make),
+    ("engine.maker_of", |call| call.host.entities.makers.get(handle(call)?).map_or(Ok(()), |it| call.push_number(it.index() as u32))),
     ("engine.discard_entity", |call| change(call, Entities::discard)),
     ("engine.snapshot_tick", |call| call.push_number(call.game.snapshot_tick())),
     ("engine.is_predicting", |call| call.push_bool(all(call)?.is_predicting())),
@@ -43,6 +44,8 @@ pub(crate) struct Mirror {
     is_copied: Vec<bool>,
     /// The index of this client's player, and their stance when they were copied.
     own: Option<(usize, (PlayerState, Vec3))>,
+    /// The script that made each of the client's own. It may have been stopped before Lua noted it.
+    makers: PerEntity<OwnerId>,
     pub notices: VecDeque<(EntityHandle, Notice)>,
 }
 
@@ -113,6 +116,16 @@ pub(super) fn push_entity(call: &Call<'_>, entity: Option<EntityHandle>) -> Outc
 
 pub(super) fn push_vector(call: &Call<'_>, vector: Vec3) -> Outcome {
     (vector.to_array().into_iter()).try_for_each(|component| call.push_number(component))
+}
+
+/// `(class, model)`: returns a handle, or nothing if there are too many.
+fn make(call: &mut Call<'_>) -> Outcome {
+    let (class, model) = (call.text(1)?, call.text(2)?);
+    let made = all_mut(call)?.create(&class, &model);
+    if let Some(handle) = made {
+        (call.host.entities.makers).insert(handle, call.owners.current());
+    }
+    push_entity(call, made)
 }
 
 /// `(handle)`: returns its index and the name of its metatable, or nothing if it is gone.
