@@ -10,6 +10,10 @@ use crate::downloads::Progress;
 use crate::main_loop::Broker;
 use crate::supervisor::Slot;
 
+/// Of the classes that a realm says are missing, and of their names.
+const MISSING_LIMIT: usize = 256;
+const NAME_LIMIT: usize = 64;
+
 #[derive(Serialize)]
 pub struct Status {
     frames_presented: u64,
@@ -25,6 +29,7 @@ pub struct Status {
     position: Option<Vec3>,
     angles: Option<Vec3>,
     prediction_errors: u64,
+    missing_classes: Vec<String>,
     sandbox: bool,
     pub workers: Vec<Worker>,
     /// The built-in server, which is not one of the client's workers.
@@ -107,6 +112,15 @@ impl Broker {
             position: world.map(|world| world.position),
             angles: world.map(|world| world.angles),
             prediction_errors: world.map_or(0, |world| world.prediction_errors),
+            missing_classes: (world.iter().flat_map(|world| &world.missing_classes))
+                .take(MISSING_LIMIT)
+                .map(|name| {
+                    name.chars()
+                        .filter(char::is_ascii_graphic)
+                        .take(NAME_LIMIT)
+                        .collect()
+                })
+                .collect(),
             sandbox: self.launch.sandbox,
             workers: [Role::Net, Role::Game, Role::Render, Role::Audio]
                 .into_iter()
@@ -190,6 +204,9 @@ impl Status {
                 "world:   {} players, {} entities",
                 self.players, self.entities
             ));
+        }
+        if !self.missing_classes.is_empty() {
+            lines.push(format!("missing: {}", self.missing_classes.join(" ")));
         }
         lines.extend(self.steam.line());
         lines.extend(self.downloads.line().map(|line| format!("content: {line}")));

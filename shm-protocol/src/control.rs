@@ -192,6 +192,8 @@ pub struct World {
     pub angles: Vec3,
     /// Snapshots that disagreed with the prediction by more than their quantisation.
     pub prediction_errors: u64,
+    /// The classes and messages that the level has had, and that are not implemented.
+    pub missing_classes: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

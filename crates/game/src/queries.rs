@@ -145,6 +145,7 @@ impl Game {
             position: level.prediction.player.origin,
             angles: self.controls.angles(),
             prediction_errors: level.prediction.errors,
+            missing_classes: self.missing().map(String::from).collect(),
         })
     }
 }

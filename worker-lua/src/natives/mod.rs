@@ -5,6 +5,7 @@
 mod arguments;
 mod audit;
 mod bones;
+mod brushes;
 mod channel;
 mod console;
 mod convar;
@@ -57,6 +58,7 @@ type Library = &'static [(&'static str, Native)];
 pub(crate) const ALL: &[Library] = &[
     audit::NATIVES,
     bones::NATIVES,
+    brushes::NATIVES,
     channel::NATIVES,
     console::NATIVES,
     convar::NATIVES,

@@ -39,16 +39,26 @@ fn trails_and_fire_are_drawn_and_missing_classes_are_named() {
     let all = stage.realm.game.entities().unwrap();
     let trail = all.iter().find(|it| it.server_class() == "CSpriteTrail");
     let index = trail.unwrap().handle.index();
-    let ribbon = after(stage, &format!("practice_set {index} m_vecOrigin=100,0,600"));
+    let ribbon = after(
+        stage,
+        &format!("practice_set {index} m_vecOrigin=100,0,600"),
+    );
     let ends = [0.0, 100.0].map(|x| Vec3::new(x, 0.0, 600.0));
     for end in ends {
         let is_beside = |it: &Vertex| (it.position.distance(end) - 4.0).abs() < 0.01;
         assert!(ribbon.iter().any(is_beside), "{ribbon:?}");
     }
-    assert!(ribbon.iter().all(|it| matches!(it.color, [1, 2, 3, 180..=200])));
+    assert!(
+        ribbon
+            .iter()
+            .all(|it| matches!(it.color, [1, 2, 3, 180..=200]))
+    );
     assert_eq!(after(stage, &format!("practice_remove {index}")), []);
 
-    let flames = after(stage, "practice_create CFireSmoke m_vecOrigin=0,0,600 m_flScale=64");
+    let flames = after(
+        stage,
+        "practice_create CFireSmoke m_vecOrigin=0,0,600 m_flScale=64",
+    );
     let is_near = |it: &Vertex| it.position.distance(Vec3::Z * 632.0) < 64.0;
     assert!(flames.len() > 30 && flames.iter().all(is_near));
 

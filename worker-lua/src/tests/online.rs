@@ -398,7 +398,10 @@ fn scripts_follow_entities_out_of_view_and_through_a_keyframe() {
     let left = told(EntityChange::Leave { index: 9 });
     assert_eq!(left, "NotifyShouldTransmit true true");
     assert_eq!(told(enter(1)), "NotifyShouldTransmit false true");
-    assert_eq!(told(enter(2)), format!("EntityRemoved false true, {arrival}"));
+    assert_eq!(
+        told(enter(2)),
+        format!("EntityRemoved false true, {arrival}")
+    );
     realm.describe_level();
     assert_eq!(output(), ["EntityRemoved\tfalse\ttrue"]);
 }

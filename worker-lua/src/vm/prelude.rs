@@ -78,6 +78,7 @@ pub(crate) const PRELUDE: &[(&str, Source)] = built_in![
     "engine/lights.lua",
     "engine/debugoverlay.lua",
     "engine/models.lua",
+    "engine/brushes.lua",
     "engine/trace.lua",
     "engine/geometry.lua",
     "engine/user_command.lua",

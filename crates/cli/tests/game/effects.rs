@@ -26,5 +26,11 @@ fn the_fire_burns_and_the_flashlight_shines_with_and_without_a_server() {
         until_seen("the wall is lit", is_bright, |share| share > 0.01);
         game.ctl("impulse 100");
         until_seen("the wall is dim again", is_bright, |share| share < 0.001);
+
+        if start.starts_with("practice") {
+            game.ctl("practice_create CSun");
+            game.until("the sun is missed", |it| it["missing_classes"][0] == "CSun");
+            assert!(game.ctl("status").contains("missing: CSun\n"));
+        }
     }
 }

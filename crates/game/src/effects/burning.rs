@@ -106,7 +106,11 @@ impl Game {
                 let reach = Vec3::new(0.2, 0.2, 0.0) * height;
                 let base = origin + Vec3::Z * height * 0.15;
                 let has_smoke = entity.get(FIRE_FLAGS) & HAS_SMOKE != 0;
-                fire(Bounds::new(base - reach, base + reach), height, [false, has_smoke])
+                fire(
+                    Bounds::new(base - reach, base + reach),
+                    height,
+                    [false, has_smoke],
+                )
             }
             _ => entity.get(IS_EMITTING).then(|| vec![smoke(entity)])?,
         })
@@ -129,7 +133,12 @@ impl Game {
                 // Inside what burns they would be hidden.
                 let spot = all.jitter();
                 let spot = spot / spot.abs().max_element().max(1e-3);
-                let spot = spot * if plume.is_hollow { 1.0 } else { all.between(0.0, 1.0) };
+                let spot = spot
+                    * if plume.is_hollow {
+                        1.0
+                    } else {
+                        all.between(0.0, 1.0)
+                    };
                 let place = plume.bounds.center() + spot * plume.bounds.size() / 2.0;
                 let mote = Mote {
                     velocity: Vec3::Z * plume.rise * all.between(0.6, 1.0)
