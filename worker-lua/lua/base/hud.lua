@@ -3,7 +3,7 @@ local engine = ...
 local hud = engine.hud
 local px, box, text, measure = hud.px, hud.box, hud.text, hud.measure
 
-local HINT_SECONDS, FULL_SPEED = 12, 400
+local HINT_SECONDS, FULL_SPEED, CONSOLE_WIDTH = 12, 400, 140
 local HINTS = {
 	{ "Move", "+forward", "+moveleft", "+back", "+moveright" },
 	{ "Jump", "+jump" },
@@ -34,7 +34,7 @@ local function draw_server()
 	text(players, "HudText", x + w - pad, middle, hud.DIM, 1, 0.5)
 end
 
--- The keys and labels of the hints that are bound, each with its place and width, and the total.
+-- The keys and labels of the hints that are bound and fit, each with its place and width, and the total.
 local function lay_out_hints()
 	local parts, x = {}, 0
 	local function add(words, is_key)
@@ -43,12 +43,16 @@ local function lay_out_hints()
 		x = x + w + px(is_key and 3 or 16)
 	end
 	for _, hint in ipairs(HINTS) do
-		local before = #parts
+		local before, start = #parts, x
 		for index = 2, #hint do
 			local key = input.LookupBinding(hint[index])
 			if key then add(string.upper(key), true) end
 		end
 		if #parts > before then add(" " .. hint[1], false) end
+		if x > hud.width - px(CONSOLE_WIDTH) then
+			for index = #parts, before + 1, -1 do parts[index] = nil end
+			x = start
+		end
 	end
 	-- This key is no bind: the window itself opens the console.
 	add("~", true)

@@ -6,7 +6,7 @@ use studio::{Animator, LAYERS, Layer};
 
 use super::AnimationCue;
 use super::activities::{Activity, Stance, upper_half};
-use crate::entities::{Entity, Prop, props};
+use crate::entities::{Entity, Prop};
 use crate::{EntityHandle, Game, Scripts};
 
 const VEHICLE: Prop<EntityHandle> = Prop::named("m_hVehicle");
@@ -187,10 +187,8 @@ impl Game {
     }
 
     fn held_sequence(&self, player: EntityHandle, activity: Activity) -> Option<usize> {
-        let entities = self.entities()?;
-        let weapon = entities.thing(entities.get(player)?.get(props::ACTIVE_WEAPON));
-        let hold_type = weapon.and_then(|it| str::from_utf8(it.text(Prop::named("HoldType"))).ok());
-        activity.sequence(self.model_of(player)?, hold_type.unwrap_or_default())
+        let hold_type = self.hold_type(self.active_weapon(player));
+        activity.sequence(self.model_of(player)?, hold_type)
     }
 
     fn gesture(&mut self, player: EntityHandle, slot: usize, activity: Activity) -> Option<()> {
