@@ -20,6 +20,7 @@ const WHITE: &[(&str, u32, Opacity)] = &[
     ("gui/corner8", 8, |at| corner(at, 8.0)), ("gui/corner16", 16, |at| corner(at, 16.0)),
     ("gui/corner32", 32, |at| corner(at, 32.0)), ("gui/corner64", 64, |at| corner(at, 64.0)),
     ("gui/corner512", 256, |at| corner(at, 256.0)), ("gui/icorner8", 8, |at| 1.0 - corner(at, 8.0)),
+    ("gui/inv_corner16", 16, |at| 1.0 - corner(at, 16.0)),
     ("gui/faceposer_indicator", 128, |at| 3.0 - (at.distance(Vec2::splat(0.5)) - 0.46).abs() * 128.0),
     ("gui/point", 32, |at| (1.0 - at.y - 2.0 * (at.x - 0.5).abs()) * 16.0),
     ("vgui/arrow", 32, |at| (at.y - 2.0 * (at.x - 0.5).abs()) * 16.0),
@@ -39,7 +40,8 @@ const ICONS: &[(&str, &str, u32)] = &[
     ("vgui/avatar_default", "user", 64), ("gui/noicon", "question", 64), ("vgui/face/clear", "cancel", 64),
     ("vgui/face/grin", "smile", 64), ("vgui/face/smile", "smile", 64), ("vgui/face/sad", "sad", 64),
     ("vgui/face/open_eyes", "eye", 64), ("vgui/face/close_eyes", "eye_off", 64), ("vgui/face/angry_eyebrows", "angry", 64),
-    ("maps/thumb/noicon", "map", 128), ("gmod/recording", "camera", 128),
+    ("maps/thumb/noicon", "map", 128), ("gmod/recording", "camera", 128), ("gui/arrow", "up", 32),
+    ("gui/gmod_logo", "bricks", 64),
     ("vgui/face/normal_eyebrows", "normal", 64), ("vgui/face/sorry_eyebrows", "sorry", 64),
 ];
 
