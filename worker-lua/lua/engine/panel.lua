@@ -261,7 +261,7 @@ end
 panels.lay_out = lay_out
 
 function PANEL:InvalidateLayout(now)
-	if not now then return set(ids[self], flag.NEEDS_LAYOUT, true) end
+	if not now or is(ids[self], flag.IN_LAYOUT) then return set(ids[self], flag.NEEDS_LAYOUT, true) end
 	state_of(self)
 	lay_out(self)
 end

@@ -58,8 +58,10 @@ local function settle_mouse()
 		entered = new
 		if tables[old] then tables[old].Hovered = false end
 		tell(old, "OnCursorExited")
+		if old then engine.call_library(nil, "EndTooltip", old) end
 		if tables[new] then tables[new].Hovered = true end
 		tell(new, "OnCursorEntered")
+		if ids[new] then engine.call_library(nil, "ChangeTooltip", new) end
 	end
 	local pointed = captor or hovered
 	if pointed and (x ~= last_x or y ~= last_y) then

@@ -107,3 +107,27 @@ fn scripts_know_of_the_focus_and_can_ask_for_attention() {
     }
     assert!((realm.game.desktop.take_requests()).any(|it| it == Request::Flash));
 }
+
+#[test]
+fn a_caption_shows_without_its_tags_for_its_time_and_only_if_wanted() {
+    let mut realm = Realm::with_addon(&[("autorun/none.lua", "")]);
+    let shows = |realm: &mut Realm| format!("{:?}", realm.hud()).contains("\"Hello there\"");
+    let add = "gui.AddCaption('<clr:9,9,9>Hello <I>there', 0.2)";
+    realm.command(&["lua_run_cl", add]);
+    assert!(!shows(&mut realm));
+    let wanted = format!("GetConVar('closecaption'):SetInt(1) {add}");
+    realm.command(&["lua_run_cl", &wanted]);
+    assert!(shows(&mut realm));
+    realm.frames(20);
+    assert!(!shows(&mut realm));
+}
+
+#[test]
+fn links_are_underlined_unless_they_are_given_a_plain_font() {
+    let mut realm = with_window(
+        "Text = vgui.Create('RichText', Window) Text:InsertClickableTextStart('x') Text:AppendText('link')",
+    );
+    let underlined = realm.hud().len();
+    realm.command(&["lua_run_cl", "Text:SetUnderlineFont('Default')"]);
+    assert_eq!(realm.hud().len(), underlined - 1);
+}

@@ -9,7 +9,9 @@ fn a_servers_menu_opens_on_f1_and_has_the_keys_and_the_clipboard() {
     home.write("served/autorun/menu.lua", include_str!("menu.lua"));
     let (_host, address) =
         home.host("--bots 0 --props 0 --lua served --send-lua gm_showhelp=ShowHelp()");
-    let game = home.start(&format!("connect {address} --headless +cl_drawhud 0"));
+    let game = home.start(&format!(
+        "connect {address} --headless +cl_drawhud 0 +r_preset classic"
+    ));
     game.ctl("bind v \"echo the bind ran\"");
     game.ctl("input_key f1");
     game.until_logged("opened");

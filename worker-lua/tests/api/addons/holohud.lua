@@ -8,14 +8,16 @@ function surface.DrawText(text)
 	draw_text(text)
 end
 
-test.wait(function() return drawn["100"] end)
+HOLOHUD.ELEMENTS:ToggleElement("welcome", false)
 test.equal(hook.Run("HUDShouldDraw", "CHudHealth"), false)
 test.server("use weapon_pistol")
-test.wait(function() return drawn["150"] end)
+
+-- Its menu brings out the elements that hide while nothing changes.
+test.console("holohud_menu")
+test.frames(150)
+assert(vgui.CursorVisible())
+assert(drawn["100"] and drawn["150"], table.concat(table.GetKeys(drawn), " "))
+
 test.server("kill")
 test.wait(function() return not LocalPlayer():Alive() end)
 test.frames(30)
-
-test.console("holohud_menu")
-test.frames(5)
-assert(vgui.CursorVisible())

@@ -17,8 +17,11 @@ entry:SetPos(0, 30)
 other:SetPos(0, 60)
 point(5, 5)
 assert(not vgui.CursorVisible() and not button.Hovered and gui.MouseX() == 0)
+local hinted
+function ChangeTooltip(panel) hinted = panel end
 window:MakePopup()
 point(6, 5)
+test.equal(hinted, button)
 assert(vgui.GetHoveredPanel() == button and button.Hovered and gui.MouseX() == 6 and window:HasFocus())
 
 local dragged, released, wheeled

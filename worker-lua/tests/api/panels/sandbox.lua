@@ -24,6 +24,7 @@ test.click("models/practice/crate.mdl", MOUSE_RIGHT)
 test.click("#spawnmenu.menu.edit_icon")
 test.frames(3)
 each_within(vgui.GetWorldPanel(), "IconEditor", function(editor) editor:Close() end)
+g_SpawnMenu:SetHangOpen(false)
 
 local pages = 0
 show_each(g_SpawnMenu:GetCreationMenu(), function(page)
@@ -68,10 +69,8 @@ test.console("-showscores")
 test.frames(2)
 assert(not g_Scoreboard:IsVisible())
 
-notification.AddLegacy("Noticed", NOTIFY_HINT, 5)
-test.frames(90)
-local is_on_screen
+notification.AddLegacy("Noticed", NOTIFY_HINT, 1e6)
 each_within(vgui.GetWorldPanel(), "NoticePanel", function(notice)
-	is_on_screen = is_on_screen or notice.Label:GetText() == "Noticed" and notice.x + notice:GetWide() < ScrW() and notice.x > 0
+	if notice.Label:GetText() == "Noticed" then Notice = notice end
 end)
-assert(is_on_screen)
+test.wait(function() return Notice.x + Notice:GetWide() < ScrW() and Notice.y + Notice:GetTall() < ScrH() end)

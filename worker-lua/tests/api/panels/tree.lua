@@ -81,3 +81,19 @@ test.during("HUDPaint", function()
 	test.equal(surface.GetPanelPaintState().translate_x, 0)
 end)
 test.equal(logged(), "11@1 40@1")
+
+local clip
+list:SetPaintedManually(false)
+function list.Paint() clip = { surface.GetScissorRect() } end
+test.frames(2)
+test.equal(tostring(clip[1]) .. " " .. table.concat(clip, " ", 2), "true 11 0 41 30")
+
+-- A list learns its height in one layout, and sets its scroll bar in the next.
+local layouts = 0
+function list:PerformLayout()
+	layouts = layouts + 1
+	if layouts == 1 then self:InvalidateLayout(true) end
+end
+list:InvalidateLayout(true)
+test.frames(3)
+test.equal(layouts, 2)
