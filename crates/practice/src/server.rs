@@ -137,6 +137,7 @@ impl Server {
         self.level.tables.list(&offer, &self.level.info.map)?;
         self.bench = Default::default();
         self.expect_addons()?;
+        self.welcome_starfall()?;
         for (name, value) in &offer.hosting.globals {
             self.set_variable(0, name, Some(value.clone()))?;
             self.set_variable2(0, name, Some(value.clone()))?;

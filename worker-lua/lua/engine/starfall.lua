@@ -201,6 +201,12 @@ local function run(SF, host)
 	call_library("hook", "Add", "StarfallPostInstanceCompile", HOOK_NAME, function(instance)
 		local chip, run_own = by_entity[instance.entity], instance.run
 		if not chip then return end
+		-- Chips pace their drawing by the quota, so that also rises as the frame fills.
+		local average = instance.perf.getAverageCpu
+		function instance.perf:getAverageCpu()
+			local limit = self.cpuLimit < math.huge and self.cpuLimit or 0
+			return math.max(average(self), math.min(self.cpuSoftLimit, limit) * math.min(0.95, 1.2 * engine.drawing_spent()))
+		end
 		function instance:run(...)
 			local depth, checks = self.stackn, #self.cpustatestack
 			local has_returned, results = chip:Call(run_own, self, ...)

@@ -26,13 +26,8 @@ use crate::scripts::LuaScripts;
 
 /// The limits of which every guest has a share, and those of which chips have one too.
 const DRAWING: [&str; 3] = ["r_script_memory_mb", "r_script_draws", "r_script_vertices"];
-const RUNNING: [&str; 5] = [
-    "lua_watchdog_ms",
-    "lua_load_watchdog_ms",
-    "lua_memory_limit_mb",
-    "lua_data_quota_mb",
-    "lua_http_mb",
-];
+/// Time is not among them: Starfall lets an honest chip run for over a second at once.
+const RUNNING: [&str; 3] = ["lua_memory_limit_mb", "lua_data_quota_mb", "lua_http_mb"];
 /// Beyond this backlog, what is for the game realm is dropped.
 const BACKLOG: usize = 4 << 20;
 const COMMAND_LIMIT: usize = 4096;

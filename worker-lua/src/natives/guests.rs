@@ -20,6 +20,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.post_to_guest", post_to_guest),
     ("engine.post_to_game", post_to_game),
     ("engine.draw_guests", |call| call.choice(1, 1, &Layer::ALL).map(|layer| call.game.draw_guests(layer))),
+    ("engine.drawing_spent", |call| call.push_number(call.game.scene.spent())),
     ("engine.incoming_net", incoming),
     ("engine.set_incoming_net", |call| call.is_true(1).then(|| bits(call)).transpose().map(|it| call.host.net.incoming = it.as_ref().map(Incoming::new))),
     ("engine.pass_net", |call| bits(call).map(|data| call.game.outbox.net.push(ToNet::Net { data, reliable: call.is_true(3) }))),

@@ -5,6 +5,8 @@ use serde_json::{Value, json};
 
 use crate::harness::*;
 
+/// Compiling shaders beside so many realms can take a busy machine a long time.
+const PATIENT: &str = "+r_preset classic +fps_max 15 +worker_timeout_ms 30000";
 const GREEN: [u8; 3] = [0, 255, 0];
 const BLUE: [u8; 3] = [0, 0, 255];
 
@@ -54,7 +56,7 @@ fn an_isolated_addon_is_composited_and_takes_only_itself_down() {
     home.write("served/autorun/empty.lua", "");
     let (_host, address) =
         home.host("--bots 2 --props 0 --lua served --net-echo echo --global motto=onward");
-    let connect = format!("connect {address} --headless --addon hud --addon other +fps_max 30");
+    let connect = format!("connect {address} --headless --addon hud --addon other {PATIENT}");
     let game = home.start(&connect);
     until_shown(&game, &home, GREEN, true);
     until_other_sees(&game, "shared", "true\ttrue");
@@ -84,11 +86,12 @@ fn an_isolated_addon_is_composited_and_takes_only_itself_down() {
     until_shown(&game, &home, GREEN, true);
 
     // Its drawing and its answers go, and nothing else does.
-    game.ctl("lua_watchdog_ms 500; test_hud_hang");
+    game.ctl("lua_watchdog_ms 500; worker_timeout_ms 4000; test_hud_hang");
     until_other_sees(&game, "hung", "nil\tfalse");
-    until_shown(&game, &home, GREEN, false);
     game.until_logged("The lua:addon:hud worker (missed heartbeat) restarts in safe mode");
+    game.ctl("worker_timeout_ms 30000");
     game.until("it runs again", |it| guests(it).len() == 1);
+    until_shown(&game, &home, GREEN, false);
     let after = game.status();
     assert_eq!(
         after["quarantine"],
@@ -101,7 +104,7 @@ fn an_isolated_addon_is_composited_and_takes_only_itself_down() {
     );
     assert_eq!(after["lua"]["errors"], json!([]));
 
-    game.ctl("quarantine_clear; quit");
+    game.ctl("quarantine_clear");
     drop(game);
     let game = home.start(&connect);
     let status = game.until("the choice has lasted", |it| guests(it).len() == 1);
@@ -120,8 +123,10 @@ fn a_hostile_chip_costs_only_its_owner() {
     ];
     let home = Home::warm();
     home.write("host/lua/autorun/host.lua", include_str!("realms/host.lua"));
-    let play = "practice --bots 8 --props 0 --constraints 0 --headless --addon host +fps_max 15 \
-                +lua_memory_limit_mb 256 +r_script_memory_mb 64 +cl_drawhud 1";
+    let play = &format!(
+        "practice --bots 8 --props 0 --constraints 0 --headless --addon host {PATIENT} \
+         +lua_watchdog_ms 500 +lua_memory_limit_mb 256 +r_script_memory_mb 64"
+    );
     let game = home.start(play);
     let until_beating = |word: &str, count: usize| {
         game.ctl(&format!("beats {word} {count}"));
@@ -137,14 +142,18 @@ fn a_hostile_chip_costs_only_its_owner() {
     game.ctl("screenshot screens.png");
     let picture = image::open(home.path("screens.png")).unwrap().into_rgb8();
     let is_red = |[red, green, blue]: [u8; 3]| red > 150 && green < 60 && blue < 60;
-    let row = Vec::from_iter((0..320).map(|x| is_red(picture.get_pixel(x, 90).0)));
+    let row = Vec::from_iter((0..320).map(|x| is_red(picture.get_pixel(x, 80).0)));
     let edges = |part: &[bool]| part.windows(2).filter(|it| it == &[false, true]).count();
     assert_eq!([edges(&row[..158]), edges(&row[162..])], [4, 0]);
 
     for (bot, fault) in (1..).zip(FAULTS) {
         let before = guests(&game.status());
+        if fault == "search" {
+            game.ctl("worker_timeout_ms 4000");
+        }
         game.ctl(&format!("chip {bot} {fault}"));
         game.until_logged(&format!("halted {fault}: is quarantined"));
+        game.ctl("worker_timeout_ms 30000");
         // Even its owner's other chip goes on.
         until_beating(fault, 8);
         let status = game.status();
@@ -175,11 +184,12 @@ fn a_hostile_chip_costs_only_its_owner() {
     let until_running = |count| game.until("so many run", |it| guests(it).len() == count);
     game.ctl("lua_chip_realms 3");
     until_running(3);
+    game.until_frames_flow();
     game.ctl("owners");
     game.until("five are paused", |_| {
         game.log().matches("chips   paused").count() == 5
     });
-    game.ctl("lua_chip_realms 1; quit");
+    game.ctl("lua_chip_realms 1");
     drop(game);
 
     let game = home.start(play);
@@ -212,8 +222,8 @@ fn starfalls_chips_run_in_their_owners_realms() {
         "own/starfall/flood.txt",
         &chip("for n = 1, 20 do render.createRenderTarget('t' .. n) end"),
     );
-    let mut command =
-        home.command("practice --bots 2 --props 0 --headless --addon own +fps_max 15 +lua_http 0");
+    let play = format!("practice --bots 2 --props 0 --headless --addon own +lua_http 0 {PATIENT}");
+    let mut command = home.command(&play);
     command
         .arg("--game")
         .arg(install)

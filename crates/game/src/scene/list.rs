@@ -159,6 +159,17 @@ impl Scene {
         Some(&mut self.list.frame.views.last_mut()?.commands)
     }
 
+    /// The part of its budget that the list in progress has used, from 0 to 1.
+    pub fn spent(&self) -> f64 {
+        let (all, left) = (self.resources.ledger.budget.frame, self.list.left);
+        let draws = left.draws as f64 / all.draws as f64;
+        let vertices = left.vertices as f64 / all.vertices as f64;
+        match self.list.is_open() {
+            true => (1.0 - draws.min(vertices)).max(0.0),
+            false => 0.0,
+        }
+    }
+
     /// Whether drawing now would reach anything.
     pub fn is_drawing(&self) -> bool {
         self.list.phase == Phase::InFrame || self.current_target().is_some()

@@ -14,9 +14,11 @@ const USAGE: &str =
     "Usage: practice_chip FILE [owner=INDEX] [at=RIGHT,UP,AHEAD] [screen=MODEL] [hud]";
 /// Where a chip's files are looked for, in the mounts.
 const FOLDERS: [&str; 2] = ["starfall", "lua/starfall/examples"];
-/// What the client sends or is sent while it runs chips.
-const MESSAGES: [&str; 8] = [
+/// What the client sends or is sent while it runs chips or the editor.
+const MESSAGES: [&str; 10] = [
     "SF_netmessage",
+    "starfall_docs",
+    "starfall_editor_status",
     "starfall_error",
     "starfall_hud_set_enabled",
     "starfall_processor_clinit",
@@ -90,6 +92,14 @@ fn archive(files: &BTreeMap<String, Vec<u8>>) -> Vec<u8> {
 }
 
 impl Server {
+    /// A client cannot send a message whose name is not pooled.
+    pub(super) fn welcome_starfall(&mut self) -> Result<()> {
+        for name in MESSAGES.iter().filter(|_| self.vfs.exists(CHIP_MODEL)) {
+            self.level.tables.network_string(name)?;
+        }
+        Ok(())
+    }
+
     /// Returns what to tell the player in this slot.
     pub(super) fn place_chip(&mut self, slot: usize, line: &str) -> Result<String> {
         let wishes = parse(line, slot + 1)?;
@@ -100,9 +110,6 @@ impl Server {
             "Entity {} is neither a player nor the world",
             wishes.owner
         );
-        for name in MESSAGES {
-            self.level.tables.network_string(name)?;
-        }
         let player = self.level.player(slot).context("You are not in the game")?;
         let yaw = player.angles.y;
         let offset = Vec3::new(wishes.at.z, -wishes.at.x, wishes.at.y);
