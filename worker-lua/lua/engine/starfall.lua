@@ -162,6 +162,24 @@ local function forward(SF, host)
 	end
 end
 
+local function adjust_quota(perf)
+	local average, check, cpu_time, now, counted = perf.getAverageCpu, perf.check, engine.cpu_time, SysTime, 0
+
+	-- It goes by the clock, and would charge a chip for the time in which other realms had the processor.
+	function perf.start() counted = cpu_time() end
+	function perf:check(...)
+		local time = cpu_time()
+		self.lastSampleTime, counted = now() - (time - counted), time
+		return check(self, ...)
+	end
+
+	-- Chips pace their drawing by it, so it also rises as the frame fills.
+	function perf:getAverageCpu()
+		local limit = self.cpuLimit < math.huge and self.cpuLimit or 0
+		return math.max(average(self), math.min(self.cpuSoftLimit, limit) * math.min(0.95, 1.2 * engine.drawing_spent()))
+	end
+end
+
 local function run(SF, host)
 	local by_entity, own = {}, engine.own_player
 	local screens, enable_aloud, draw_model, bare = class_of("starfall_screen"), SF.EnableHud, ENTITY.DrawModel, nil
@@ -201,12 +219,7 @@ local function run(SF, host)
 	call_library("hook", "Add", "StarfallPostInstanceCompile", HOOK_NAME, function(instance)
 		local chip, run_own = by_entity[instance.entity], instance.run
 		if not chip then return end
-		-- Chips pace their drawing by the quota, so that also rises as the frame fills.
-		local average = instance.perf.getAverageCpu
-		function instance.perf:getAverageCpu()
-			local limit = self.cpuLimit < math.huge and self.cpuLimit or 0
-			return math.max(average(self), math.min(self.cpuSoftLimit, limit) * math.min(0.95, 1.2 * engine.drawing_spent()))
-		end
+		adjust_quota(instance.perf)
 		function instance:run(...)
 			local depth, checks = self.stackn, #self.cpustatestack
 			local has_returned, results = chip:Call(run_own, self, ...)
