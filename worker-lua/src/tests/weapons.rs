@@ -155,3 +155,22 @@ fn the_use_key_turns_what_is_held_with_the_view_locked_and_the_wheel_pushes_it()
     wait(stage, 1);
     lua(stage, "assert(LocalPlayer():EyeAngles().y < -10)");
 }
+
+#[test]
+fn a_dead_players_weapon_does_not_hang_in_the_air() {
+    let mut stage = joined();
+    let lua = "hook.Add('ShouldDrawLocalPlayer', '', function() return true end)";
+    stage.realm.command(&["lua_run_cl", lua]);
+    let is_shown_soon = |stage: &mut Stage, wanted: bool| {
+        (0..100).any(|_| {
+            stage.frame();
+            let game = &stage.realm.game;
+            let all = game.entities().unwrap();
+            let weapon = game.active_weapon(game.local_player().unwrap());
+            weapon.and_then(|it| all.get(it)).is_some_and(|it| all.hidden(it).is_none()) == wanted
+        })
+    };
+    assert!(is_shown_soon(&mut stage, true));
+    stage.tell_server("kill");
+    assert!(is_shown_soon(&mut stage, false));
+}
