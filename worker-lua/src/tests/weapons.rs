@@ -167,7 +167,10 @@ fn a_dead_players_weapon_does_not_hang_in_the_air() {
             let game = &stage.realm.game;
             let all = game.entities().unwrap();
             let weapon = game.active_weapon(game.local_player().unwrap());
-            weapon.and_then(|it| all.get(it)).is_some_and(|it| all.hidden(it).is_none()) == wanted
+            weapon
+                .and_then(|it| all.get(it))
+                .is_some_and(|it| all.hidden(it).is_none())
+                == wanted
         })
     };
     assert!(is_shown_soon(&mut stage, true));

@@ -113,7 +113,8 @@ impl Entities {
         let is_worn = entity.has_effect(props::BONE_MERGE);
         let is_holstered = || {
             let owner = self.thing(entity.get(WEAPON_OWNER));
-            let is_away = |it: &Entity| it.props.player.dead || crate::spectating::Mode::of(it).is_some();
+            let is_away =
+                |it: &Entity| it.props.player.dead || crate::spectating::Mode::of(it).is_some();
             owner.is_some_and(|it| it.get(props::ACTIVE_WEAPON) != entity.handle || is_away(it))
         };
         let is_in_view_model = |it: &Entity| it.kind == Kind::ViewModel;
