@@ -213,6 +213,7 @@ impl Broker {
                 }
                 self.command_realm(vec![statement.name, statement.rest])?;
             }
+            Task::MountArchive => self.mount_archive(statement.rest.trim_matches('"'))?,
             Task::Quarantine => {
                 let entries: Vec<_> = self.quarantine.entries().collect();
                 reply.output.push(format!(

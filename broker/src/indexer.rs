@@ -14,6 +14,20 @@ const MAX_REASON_BYTES: u64 = 1024;
 
 /// Returns what was wrong with the first archive that could not be indexed.
 pub fn check(program: &Path, table: &MountTable, confined: bool) -> Result<Option<String>> {
+    run(program, table, confined, false)
+}
+
+/// The same, but each model and texture is read and posed, and nothing is cached.
+pub fn try_out(program: &Path, table: &MountTable, confined: bool) -> Result<Option<String>> {
+    run(program, table, confined, true)
+}
+
+fn run(
+    program: &Path,
+    table: &MountTable,
+    confined: bool,
+    is_trial: bool,
+) -> Result<Option<String>> {
     if (table.mounts.iter()).all(|mount| mount.kind == MountKind::Folder) {
         return Ok(None);
     }
@@ -24,7 +38,7 @@ pub fn check(program: &Path, table: &MountTable, confined: bool) -> Result<Optio
         .stdout(Stdio::null())
         .stderr(Stdio::piped());
     let mut child = sandbox::descriptors::spawn(command, &[])?;
-    let job = serde_json::to_vec(&(table, confined))?;
+    let job = serde_json::to_vec(&(table, confined, is_trial))?;
     let sent = child.stdin.take().context("no pipe")?.write_all(&job);
     let mut reason = Vec::new();
     let stderr = child.stderr.take().context("no pipe")?;

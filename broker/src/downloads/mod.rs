@@ -1,5 +1,6 @@
 //! Brings what a server's level needs, and mounts it while the game runs.
 
+mod archives;
 mod level;
 mod progress;
 mod store;
@@ -45,6 +46,7 @@ pub struct Downloads {
     parts: Vec<u8>,
     file_errands: Errands<(FileId, Source, io::Result<u64>)>,
     addon_errands: Errands<(u64, anyhow::Result<Mount>)>,
+    archives: archives::Archives,
     has_made_room: bool,
     /// Whether a script has made a web request, which keeps fetch running.
     serves_scripts: bool,
@@ -278,6 +280,7 @@ impl Broker {
         for (id, mount) in self.downloads.addon_errands.finished() {
             self.on_item_stored(id, mount);
         }
+        self.take_archives();
         if (self.downloads.announced_at).is_none_or(|at| at.elapsed() >= MOUNT_INTERVAL) {
             self.announce_mounts();
         }

@@ -5,6 +5,7 @@
 //! | `servers/ADDRESS/files/PATH` | What that server sent |
 //! | `servers/ADDRESS/MD5/PATH` | One version of one of its maps |
 //! | `addons/ID-STAMP/` | A Workshop item |
+//! | `addons/script-SHA256/` | An archive that a script mounted |
 //! | `hashes/SHA256` | A second name for each of servers' files, so that equal ones share space |
 //!
 //! Nothing is written in place, so a worker never sees part of a file or loses one that it mapped.

@@ -1,12 +1,17 @@
-//! The confined, short-lived process that refreshes the cache of archive indexes.
+//! The confined, short-lived process that refreshes the cache of archive indexes, or tries out an
+//! archive that a script wants mounted.
 
 use std::path::Path;
 
 use anyhow::Result;
 pub use broker::indexer::ARGUMENT;
+use nix::sys::resource::{Resource, setrlimit};
 use sandbox::Grants;
 use sandbox::policy::INDEXER;
 use tier::mounts::MountTable;
+
+/// Of processor time, after which the kernel ends a trial.
+const TRIAL_SECONDS: u64 = 10;
 
 /// A failure only costs time: workers index what is not cached, and report what is damaged.
 pub fn refresh(program: &Path, table: &MountTable, confined: bool) {
@@ -16,7 +21,11 @@ pub fn refresh(program: &Path, table: &MountTable, confined: bool) {
 }
 
 pub fn run() -> Result<()> {
-    let (table, confined): (MountTable, bool) = serde_json::from_reader(std::io::stdin().lock())?;
+    let (table, confined, is_trial): (MountTable, bool, bool) =
+        serde_json::from_reader(std::io::stdin().lock())?;
+    if is_trial {
+        setrlimit(Resource::RLIMIT_CPU, TRIAL_SECONDS, TRIAL_SECONDS)?;
+    }
     if confined {
         let grants = Grants {
             content: table.roots.clone(),
@@ -27,7 +36,11 @@ pub fn run() -> Result<()> {
         // With its listener closed, the filter makes every unlisted call fail.
         drop(INDEXER.restrict_calls(&grants)?);
     }
-    if let Some(failure) = vfs::refresh_cache(&table).failures.first() {
+    if is_trial {
+        if let Err(damage) = crate::trial::try_all(&vfs::Vfs::open(&table)) {
+            eprintln!("{damage:#}");
+        }
+    } else if let Some(failure) = vfs::refresh_cache(&table).failures.first() {
         eprintln!("{failure}");
     }
     Ok(())

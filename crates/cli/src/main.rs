@@ -16,6 +16,7 @@ mod model;
 mod net;
 mod play;
 mod sim;
+mod trial;
 
 use std::process::ExitCode;
 

@@ -3,6 +3,7 @@
 //! [`Server`] has no socket and no clock: it is handed datagrams and the time. [`run_worker`] and
 //! [`serve`] give it both.
 
+mod addon_names;
 mod addons;
 mod admission;
 mod any_class;
@@ -17,6 +18,7 @@ mod host;
 mod hosting;
 mod level;
 mod obstacles;
+mod outfits;
 mod player;
 mod props;
 mod puppets;
@@ -138,6 +140,7 @@ impl Server {
         self.bench = Default::default();
         self.expect_addons()?;
         self.welcome_starfall()?;
+        self.pool_addons_names();
         for (name, value) in &offer.hosting.globals {
             self.set_variable(0, name, Some(value.clone()))?;
             self.set_variable2(0, name, Some(value.clone()))?;

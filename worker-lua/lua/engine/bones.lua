@@ -146,3 +146,8 @@ function ENTITY:SetHitboxSet(wanted)
 		if is_named or set == wanted then return set_hitbox_set(self, set) end
 	end
 end
+
+-- Only today's way of scaling a model is there, which is what PAC3 asks for.
+function ENTITY:SetLegacyTransform(is_on)
+	if handle(self) and is_on then engine.missing("Entity:SetLegacyTransform(true)") end
+end

@@ -2,7 +2,7 @@
 local engine = ...
 local call, current_owner, take_unswept = engine.call, engine.current_owner, engine.take_unswept
 local chunk_owner, debug, newproxy = engine.chunk_owner, engine.debug, newproxy
-local collectgarbage, ipairs, pcall, rawget, type = collectgarbage, ipairs, pcall, rawget, type
+local collectgarbage, error, ipairs, pcall, rawget, type = collectgarbage, error, ipairs, pcall, rawget, type
 
 -- By function. An owner of false is not known.
 local owners, stopped = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
@@ -53,13 +53,28 @@ function engine.run_loading(owner, func, ...)
 	return settle(func, call(owner, true, func, ...))
 end
 
+-- A callback that an outfit leaves behind stays that outfit's: see outfits.lua.
+function engine.inherit(func) return func end
+
 function engine.is_stopped(func) return stopped[func] or false end
 
 local function results(_, ...) return ... end
 
+-- The owner of the outfit that is running, if any. It answers for all that it calls, which is its addon's code.
+local outfit
+function engine.set_running_outfit(owner) outfit = owner end
+
+-- A guard inside the outfit's own would make one overrun two offences, and the second its addon's.
+local function report(is_done, ...)
+	if is_done then return true, ... end
+	call(outfit, false, error, (...), 0)
+	return false
+end
+
 -- Returns the results, or nothing if `func` failed, is stopped or is no function.
 local function invoke(func, ...)
 	if type(func) ~= "function" or stopped[func] then return end
+	if outfit and outfit == current_owner() then return results(report(pcall(func, ...))) end
 	return results(settle(func, call(owner_of(func), false, func, ...)))
 end
 engine.invoke = invoke
@@ -84,6 +99,7 @@ end
 
 function ProtectedCall(func, ...)
 	engine.expect(func, "function", 1)
+	if outfit and outfit == current_owner() then return (report(pcall(func, ...))) end
 	return engine.run(owner_of(func), func, ...) or false
 end
 

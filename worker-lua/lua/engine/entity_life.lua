@@ -207,7 +207,7 @@ function ENTITY:AddCallback(name, func)
 	state.callbacks, state.last_callback = state.callbacks or {}, state.last_callback or {}
 	local list, id = state.callbacks[name] or {}, (state.last_callback[name] or 0) + 1
 	local is_first = next(list) == nil
-	state.callbacks[name], state.last_callback[name], list[id] = list, id, func
+	state.callbacks[name], state.last_callback[name], list[id] = list, id, engine.inherit(func)
 	if is_first then note_callbacks(self, name, true) end
 	return id
 end

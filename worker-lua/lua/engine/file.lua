@@ -155,7 +155,8 @@ for name, size in pairs({ Byte = 1, Short = 2, UShort = 2, Long = 4, ULong = 4, 
 	local is_whole = name ~= "Float" and name ~= "Double"
 	meta["Read" .. name] = function(self) return take(self, size) and cell[name] or nil end
 	meta["Write" .. name] = function(self, value)
-		value = number(value, 1)
+		-- PAC3 writes a string of bytes so, which the game takes for zero.
+		value = engine.raw_type(value) == "string" and (tonumber(value) or 0) or number(value, 1)
 		-- The low bytes of a wide integer, so that any number wraps around.
 		if is_whole then cell.UInt64 = ffi.cast("int64_t", value) else cell[name] = value end
 		write(handle_of(self), ffi.string(cell, size))

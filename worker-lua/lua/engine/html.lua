@@ -49,11 +49,8 @@ function PANEL:GoForward() go(self, 1) end
 function PANEL:Refresh() go(self, 0) end
 PANEL.StopLoading = PANEL.Refresh
 
--- The card is there at once.
-function PANEL:IsLoading() return state_of(self) and false end
-
--- What needs a browser. These count as unimplemented, but are not reported as missing: the game's own menus call them
--- at every start, and the card tells the player.
+-- What needs a browser, but for the pages of hidden_pages.lua. These count as unimplemented, but are not reported as missing:
+-- the game's own menus call them at every start, and the card tells the player.
 engine.out_of_scope = {}
 for _, name in ipairs({ "GetHTMLMaterial", "NewObject", "NewObjectCallback", "RunJavascript", "UpdateHTMLTexture" }) do
 	table.insert(engine.out_of_scope, "Panel:" .. name)

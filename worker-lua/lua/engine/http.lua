@@ -36,7 +36,7 @@ function HTTP(request)
 		local place = body and upper(tostring(name)) == "CONTENT-TYPE" and 1 or #headers + 1
 		if place < HEADER_LIMIT * 2 then headers[place], headers[place + 1] = tostring(name), tostring(value) end
 	end
-	local callbacks = { success = request.success, failed = request.failed }
+	local callbacks = { success = engine.inherit(request.success), failed = engine.inherit(request.failed) }
 	local id = engine.request(method, engine.tidy_url(url), text(body, 1, ""), tonumber(request.timeout) or 60, unpack(headers))
 	if type(id) == "number" then
 		running[id] = callbacks

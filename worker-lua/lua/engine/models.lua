@@ -55,11 +55,15 @@ local function draw_render_mesh(entity, given)
 	end_scope(scope)
 end
 
+-- Outfits have a budget of triangles.
+function engine.may_draw_model() return true end
+
 local function draw_model(entity, has_own_color)
 	local fields = table_of(entity)
 	local given = fields and fields.GetRenderMesh and invoke(fields.GetRenderMesh, entity)
 	if type(given) == "table" then return draw_render_mesh(entity, given) end
-	if handle_of(entity) then engine.build_bones(handle_of(entity)) end
+	if not handle_of(entity) or not engine.may_draw_model(handle_of(entity)) then return end
+	engine.build_bones(handle_of(entity))
 	if not handle_of(entity) then return end
 	visit_materials(entity, true, engine.drawn_names(handle_of(entity)))
 	local color = fields and fields.GetPlayerColor and invoke(fields.GetPlayerColor, entity)
@@ -161,3 +165,6 @@ function engine.draw_entities(list, is_translucent)
 		end
 	end
 end
+
+-- A model gets the light of projected textures in its one pass, so there is no other to draw it in.
+function render.RenderFlashlights(draw_again) engine.expect(draw_again, "function", 1) end

@@ -20,6 +20,8 @@ end
 -- The game and a few addons outgrow the default room for compiled code, which is then thrown away.
 jit.opt.start("maxtrace=8000", "maxmcode=16384", "maxrecord=8000")
 jit = only(jit, "arch flush off on os status version version_num")
+-- Addons know this bytecode by the number that the game's 64-bit branch has.
+jit.version_num = 20100
 os = only(os, "date difftime time")
 os.clock = engine.cpu_time
 

@@ -16,7 +16,7 @@ end
 
 local function add(key, delay, repetitions, func)
 	created = created + 1
-	local entry = { delay = number(delay), repetitions = number(repetitions), func = func, order = created }
+	local entry = { delay = number(delay), repetitions = number(repetitions), func = engine.inherit(func), order = created }
 	entry.key, entry.owner = key or entry, engine.owner_of(func)
 	start(entry)
 	timers[entry.key] = entry

@@ -34,6 +34,7 @@ mod models;
 mod mounts;
 pub(crate) mod movement;
 pub(crate) mod net;
+mod outfits;
 mod panel;
 mod physics;
 mod render;
@@ -87,6 +88,7 @@ pub(crate) const ALL: &[Library] = &[
     mounts::NATIVES,
     movement::NATIVES,
     net::NATIVES,
+    outfits::NATIVES,
     panel::NATIVES,
     physics::NATIVES,
     render::NATIVES,

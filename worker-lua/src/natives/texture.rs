@@ -13,6 +13,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.texture_size", size),
     ("engine.texel", texel),
     ("engine.add_picture", add_picture),
+    ("engine.picture_size", measure_picture),
 ];
 
 /// Decoding takes several times the memory that the result does.
@@ -62,6 +63,11 @@ fn size(call: &mut Call<'_>) -> Outcome {
 fn picture_size(file: &[u8]) -> Option<[u32; 2]> {
     let reader = image::ImageReader::new(std::io::Cursor::new(file)).with_guessed_format();
     Some(reader.ok()?.into_dimensions().ok()?.into())
+}
+
+/// `(file)`: returns its width and height, if it is a picture.
+fn measure_picture(call: &mut Call<'_>) -> Outcome {
+    (picture_size(call.bytes(1)?).into_iter().flatten()).try_for_each(|it| call.push_number(it))
 }
 
 fn decode(file: &[u8], is_picture: bool) -> Option<Picture> {

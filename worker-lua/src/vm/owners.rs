@@ -184,6 +184,10 @@ impl Owners {
         }
     }
 
+    pub fn is_disabled(&self, index: usize) -> bool {
+        (self.all.borrow().get(index)).is_some_and(|it| it.disabled)
+    }
+
     pub fn is_games_index(&self, index: usize) -> bool {
         (self.all.borrow().get(index)).is_some_and(|it| it.is_games_own)
     }

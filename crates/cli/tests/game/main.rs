@@ -14,6 +14,7 @@ mod lua_tools;
 mod maps;
 mod materials;
 mod nginx;
+mod outfits;
 mod panels;
 mod playing;
 mod realms;

@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver};
 use crate::harness::*;
 
 /// A second of a 2,756 Hz square wave, which is bin 16 of 256.
-fn tone() -> Vec<u8> {
+pub fn tone() -> Vec<u8> {
     let format = [1, 0, 1, 0, 0x44, 0xac, 0, 0, 0x44, 0xac, 0, 0, 1, 0, 8, 0];
     let samples = Vec::from_iter((0..44_100).map(|at| if at % 16 < 8 { 192 } else { 64 }));
     let parts: [&[u8]; 4] = [

@@ -118,7 +118,7 @@ impl Activity {
 }
 
 /// Some games' models move the legs with `Run_lower`, and aim with `Run_Upper_M4` over it.
-pub(super) fn upper_half(model: &Model, sequence: usize) -> Option<usize> {
+pub(crate) fn upper_half(model: &Model, sequence: usize) -> Option<usize> {
     let name = model.sequences.get(sequence)?.name.as_bytes();
     let (stem, half) = name.split_at_checked(name.len().checked_sub("lower".len())?)?;
     let is_upper = |it: &studio::Sequence| {

@@ -14,6 +14,7 @@ use studio::{Animator, HitboxHit, Model, Viewer};
 
 use crate::entities::{Entity, Kind, News, PerEntity};
 use crate::{Cue, EntityHandle, Game, Scripts};
+pub(crate) use activities::upper_half;
 pub use events::AnimationEvent;
 
 /// A moment at which scripts have a say in animation.

@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use shm_protocol::input::Input;
+use studio::Layer;
 use tier::convars::parse_number;
 
 use super::Viewer;
@@ -42,7 +43,9 @@ impl Viewer {
     }
 
     fn play(&mut self, sequence: usize) {
-        self.animator.base = studio::Layer::new(sequence);
+        let upper = crate::animation::upper_half(self.animator.model(), sequence);
+        self.animator.base = Layer::new(sequence);
+        self.animator.layers[0] = upper.map_or(Layer::OFF, Layer::new);
         self.cells.clear();
     }
 

@@ -63,6 +63,7 @@ impl Server {
                 self.say(slot, user_id, rest, [name == "say_team", sender_dead]);
             }
             "practice_corrupt_snapshot" => snapshots.corrupt_next = true,
+            "practice_outfit" => return self.send_outfit(rest).map(Some),
             "practice_chip" => return self.place_chip(slot, rest).map(Some),
             "practice_changelevel" => {
                 // A client may name a mounted map, and no other file.

@@ -316,7 +316,9 @@ impl Level {
     pub fn use_weapon(&mut self, slot: usize, command: &UserCommand) -> Option<()> {
         let is_able = self.player(slot)?.can_act();
         let mut weapons = self.armoury.by_slot.get(&slot)?.weapons.iter();
-        if let Some(place) = weapons.position(|it| is_able && it.index == command.weapon.into()) {
+        if let Some(place) =
+            weapons.position(|it| is_able && it.index == usize::from(command.weapon))
+        {
             self.switch(slot, place);
         }
         let (now, arsenal) = (self.command_time(slot), self.armoury.by_slot.get(&slot)?);
