@@ -323,9 +323,9 @@ impl Game {
         let (entities, animations) = (&level.entities, &mut level.animations);
         let entity = entities.get(handle)?;
         let Some(state) = animations.states.get_mut(handle) else {
-            let tool = ["DT_BoneManipulate", "DT_FlexManipulate"]
+            let tool = ["CBoneManipulate", "CFlexManipulate"]
                 .into_iter()
-                .position(|it| entity.is(it))?;
+                .position(|it| entity.server_class() == it)?;
             let mut states = animations.states.iter();
             let (owner, _) = states.find(|it| it.1.stated.manipulators[tool] == handle)?;
             drop(states);
