@@ -16,6 +16,11 @@ const PATCHES: &[(&str, &str, &str)] = &[
         "s->sid = hash_sparse(0, str, len);",
     ),
     (
+        "lib_debug.c",
+        "  name = lua_getlocal(L1, &ar, slot);\n",
+        "if (name && gmod_is_private(L1, &ar)) L1->top--, name = NULL;",
+    ),
+    (
         "lib_string.c",
         "match(MatchState *ms, const char *s, const char *p)\n{\n",
         "gmod_check_match(ms->L);",

@@ -34,8 +34,15 @@ local function look(thread, subject, what)
 end
 
 debug.getinfo = with_thread(function(thread, subject, what)
-	local info = look(thread, subject, what or "flnSu")
-	if not info or not is_private(look(thread, subject, "S")) then return info end
+	-- In one look, since a hook or a finalizer could move the thread on between two.
+	what = what == nil and "flnSu" or engine.text(what, 2)
+	local info = look(thread, subject, "S" .. what)
+	if not info then return nil end
+	local is_hidden = is_private(info)
+	if not find(what, "S", 1, true) then
+		info.what, info.source, info.short_src, info.linedefined, info.lastlinedefined = nil, nil, nil, nil, nil
+	end
+	if not is_hidden then return info end
 	if type(subject) ~= "function" then info.func = nil end
 	if info.source then
 		info.what, info.source, info.short_src, info.linedefined, info.lastlinedefined = "C", "=[C]", "[C]", -1, -1
@@ -50,6 +57,7 @@ local function named(name, value)
 	return nil
 end
 
+-- Our LuaJIT itself refuses the locals of a private frame.
 debug.getlocal = with_thread(function(thread, subject, index)
 	local info = look(thread, subject, "S") or error("bad argument #1 to 'getlocal' (level out of range)", 2)
 	if is_private(info) then return nil end

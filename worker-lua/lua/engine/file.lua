@@ -142,6 +142,7 @@ end
 
 local cell = ffi.new([[union {
 	uint8_t Byte; int16_t Short; uint16_t UShort; int32_t Long; uint32_t ULong; uint64_t UInt64; float Float; double Double;
+	uint32_t halves[2];
 }]])
 
 local function take(object, size)
@@ -151,9 +152,20 @@ local function take(object, size)
 	return true
 end
 
+-- LuaJIT keeps every other type among the NaNs, so a file's own NaN must never be loaded.
+local function is_nan(size)
+	if size == 4 then return cell.ULong % 2 ^ 31 > 0x7F800000 end
+	local high = cell.halves[1] % 2 ^ 31
+	return high > 0x7FF00000 or high == 0x7FF00000 and cell.halves[0] ~= 0
+end
+
 for name, size in pairs({ Byte = 1, Short = 2, UShort = 2, Long = 4, ULong = 4, Float = 4, Double = 8 }) do
 	local is_whole = name ~= "Float" and name ~= "Double"
-	meta["Read" .. name] = function(self) return take(self, size) and cell[name] or nil end
+	meta["Read" .. name] = function(self)
+		if not take(self, size) then return nil end
+		if not is_whole and is_nan(size) then return 0 / 0 end
+		return cell[name]
+	end
 	meta["Write" .. name] = function(self, value)
 		-- PAC3 writes a string of bytes so, which the game takes for zero.
 		value = engine.raw_type(value) == "string" and (tonumber(value) or 0) or number(value, 1)

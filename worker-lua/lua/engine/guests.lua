@@ -112,6 +112,7 @@ function engine.composite(layer)
 end
 
 function heard.ready(guest)
+	if guest.is_ready then return end
 	guest.is_ready = true
 	tell(guest, "elements", elements)
 	if guest.on_ready then guest:on_ready() end

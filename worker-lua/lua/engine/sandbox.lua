@@ -27,13 +27,16 @@ os.clock = engine.cpu_time
 
 -- Each running coroutine takes native stack, which LuaJIT does not count.
 local NESTED_BYTES, stack_used, error = 2 ^ 18, engine.stack_used, error
-for _, name in ipairs({ "create", "wrap" }) do
-	local make = coroutine[name]
-	coroutine[name] = function(func)
+local function guarded(resume)
+	return function(...)
 		if stack_used() > NESTED_BYTES then error("C stack overflow", 2) end
-		return make(func)
+		return resume(...)
 	end
 end
+
+local wrap = coroutine.wrap
+coroutine.resume = guarded(coroutine.resume)
+function coroutine.wrap(func) return (guarded(wrap(func))) end
 
 -- A lockstep run has a calendar of its own, since the game's Lua seeds math.random from it.
 if engine.stepped_time() then

@@ -42,6 +42,9 @@ impl Output {
 /// A line that is too long for a message is cut short.
 fn write(call: &mut Call<'_>) -> Outcome {
     for (number, piece) in call.bytes(1)?.split(|&byte| byte == b'\n').enumerate() {
+        if number % 256 == 255 {
+            call.check_time()?;
+        }
         let output = &mut call.host.console;
         if number > 0 {
             output.end_line(call.owners.report);

@@ -125,9 +125,9 @@ fn meshes(call: &mut Call<'_>) -> Outcome {
             .vertices
             .clone()
             .flat_map(|it| vertex(&geometry, it as usize));
-        call.push_bytes(&Vec::from_iter(floats.flat_map(f32::to_ne_bytes)))?;
+        call.push_packed(floats)?;
         let corners = corners.iter().map(|it| (it - own.vertices.start) as f32);
-        call.push_bytes(&Vec::from_iter(corners.flat_map(f32::to_ne_bytes)))?;
+        call.push_packed(corners)?;
     }
     Ok(())
 }

@@ -183,7 +183,7 @@ fn triangles(call: &mut Call<'_>) -> Outcome {
             .into_iter()
             .flat_map(|[a, b, c]| [a, c, b])
             .flat_map(|it| it.to_array());
-        call.push_bytes(&floats.flat_map(f32::to_ne_bytes).collect::<Vec<_>>())
+        call.push_packed(floats)
     })
 }
 

@@ -1,8 +1,9 @@
 // What the realm needs of LuaJIT beyond its public API. build.rs patches in the calls of the
-// first five functions, and luajit.rs declares the rest.
+// first six functions, and luajit.rs declares the rest.
 
 #include "lj_obj.h"
 
+int gmod_is_private(lua_State *L, lua_Debug *frame);
 void gmod_check_match(lua_State *L);
 int gmod_triple_get(lua_State *L);
 int gmod_triple_set(lua_State *L);
@@ -20,6 +21,12 @@ int gmod_triple_arith(lua_State *L, MMS operation);
 
 // A signal handler may touch these.
 #define PER_THREAD static __thread __attribute__((tls_model("initial-exec")))
+
+// Whether a frame is the engine's. Asked here, no script can run between the question and the use.
+int gmod_is_private(lua_State *L, lua_Debug *frame) {
+  static const char mark[] = "=[engine] ";
+  return !lua_getinfo(L, "S", frame) || frame->what[0] == 'C' || !strncmp(frame->source, mark, sizeof mark - 1);
+}
 
 // ---- The watchdog
 

@@ -124,6 +124,12 @@ impl<'a> Call<'a> {
         Ok(())
     }
 
+    /// Packs floats into a string, for the FFI to read. That would take some NaNs for pointers.
+    pub fn push_packed(&self, floats: impl Iterator<Item = f32>) -> Outcome {
+        let safe = floats.map(|it| if it.is_nan() { 0.0 } else { it });
+        self.push_bytes(&Vec::from_iter(safe.flat_map(f32::to_ne_bytes)))
+    }
+
     /// An error once the script has used up its time. For a native that can run long.
     pub fn check_time(&self) -> Outcome {
         match watchdog::is_overdue() {
