@@ -98,8 +98,9 @@ end
 local function fire(entry, time)
 	entry.runs, entry.due = entry.runs + 1, entry.due + entry.delay
 	if entry.due < time then entry.due = time + entry.delay end
-	if entry.repetitions > 0 and entry.runs >= entry.repetitions then timers[entry.key] = nil end
 	run(entry.owner, entry.func)
+	-- Only now, since its last callback may ask about it, restart it or replace it.
+	if entry.repetitions > 0 and entry.runs >= entry.repetitions and timers[entry.key] == entry then timers[entry.key] = nil end
 end
 
 -- Each timer runs at most once in a frame.
