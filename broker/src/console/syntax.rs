@@ -55,10 +55,16 @@ impl Statement {
     pub fn for_server(&self) -> String {
         let word = |word: &String| {
             let word = word.replace('"', "'").replace(char::is_control, " ");
-            let plain = !word.is_empty() && !word.contains([' ', ';', '/']);
+            // A server also ends a word at a bracket, an apostrophe or a colon.
+            let plain = !word.is_empty() && !word.contains(|it| " ;/{}()':".contains(it));
             if plain { word } else { format!("\"{word}\"") }
         };
-        self.words().iter().map(word).collect::<Vec<_>>().join(" ")
+        let words = match self.name.as_str() {
+            // A server takes the rest of the line for the message, less one pair of quotes.
+            "say" | "say_team" => vec![self.name.clone(), self.rest.clone()],
+            _ => self.words(),
+        };
+        words.iter().map(word).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -135,6 +141,13 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+
+    #[test]
+    fn a_server_gets_a_message_or_an_id_in_one_piece() {
+        let sent = |line| parse(line)[0].for_server();
+        assert_eq!(sent("say /ooc hello :)"), r#"say "/ooc hello :)""#);
+        assert_eq!(sent("ban STEAM_0:1:2 5"), r#"ban "STEAM_0:1:2" 5"#);
+    }
 
     fn words(text: &str) -> Vec<Vec<String>> {
         parse(text).iter().map(Statement::words).collect()
