@@ -117,8 +117,11 @@ impl Feed {
         if out.is_full() {
             return;
         }
+        // Scripts ask for a player's name while its entity is being made, and being removed.
+        let (came, left) = self.changed_players(view.level);
+        came.into_iter().for_each(&mut out.send);
         self.publish_snapshot(&view, classes, &mut out.send);
-        self.publish_players(view.level, &mut out.send);
+        left.into_iter().for_each(&mut out.send);
         self.publish_scenery(&view, &mut out.send);
         while !out.is_full()
             && let Some((tick, event)) = client.next_event()
@@ -210,9 +213,11 @@ impl Feed {
         }));
     }
 
-    fn publish_players(&mut self, level: &Level, send: &mut impl FnMut(FromNet)) {
+    /// Those who have come or changed, and those who have left.
+    fn changed_players(&mut self, level: &Level) -> (Vec<FromNet>, Vec<FromNet>) {
+        let (mut came, mut left) = (Vec::new(), Vec::new());
         let Some(table) = level.tables().named(PLAYER_TABLE) else {
-            return;
+            return (came, left);
         };
         let told = std::mem::replace(&mut self.player_revision, table.revision());
         for (slot, entry) in table
@@ -227,10 +232,12 @@ impl Feed {
                 });
             if info.is_some() || told > 0 {
                 let (tick, index) = (level.tick() as u32, slot as u16 + 1);
+                let list = if info.is_some() { &mut came } else { &mut left };
                 let event = Event::Player { index, info };
-                send(FromNet::Event { tick, event });
+                list.push(FromNet::Event { tick, event });
             }
         }
+        (came, left)
     }
 }
 
