@@ -191,7 +191,7 @@ impl Game {
             .at(player.ground.into())
             .filter(|_| player.on_ground);
         let ground = ground.map_or(EntityHandle::NONE, |it| it.handle);
-        let kept = own.get(FLAGS) & !(PlayerState::FLAG_ON_GROUND | PlayerState::FLAG_DUCKING);
+        let kept = own.get(FLAGS) & !PlayerState::FLAGS;
         let (own, hull) = (own.handle, player.hull(settings));
         entities.set(own, FLAGS, kept | player.flags());
         entities.set(own, GROUND, ground);

@@ -154,7 +154,7 @@ fn copy(call: &mut Call<'_>) -> Outcome {
     let is_dormant = entity.dormant;
     let is_own = Some(handle) == call.game.local_player();
     if let Some(stance @ (own, _)) = call.game.own_stance().filter(|_| is_own) {
-        flags = flags & !(PlayerState::FLAG_ON_GROUND | PlayerState::FLAG_DUCKING) | own.flags();
+        flags = flags & !PlayerState::FLAGS | own.flags();
         move_type = own.move_type as u32;
         call.host.entities.own = Some((handle.index(), stance));
     }

@@ -84,6 +84,10 @@ pub struct PlayerState {
 impl PlayerState {
     pub const FLAG_ON_GROUND: u32 = 1 << 0;
     pub const FLAG_DUCKING: u32 = 1 << 1;
+    /// Set from the start of going down to the start of getting up. The game's Lua animates by it.
+    pub const FLAG_ANIMATED_DUCKING: u32 = 1 << 2;
+    /// All that [`Self::flags`] decides.
+    pub const FLAGS: u32 = Self::FLAG_ON_GROUND | Self::FLAG_DUCKING | Self::FLAG_ANIMATED_DUCKING;
 
     /// A player standing still at `origin`.
     pub fn at(origin: Vec3) -> Self {
@@ -101,7 +105,12 @@ impl PlayerState {
 
     /// Movement's bits of `m_fFlags`.
     pub fn flags(&self) -> u32 {
+        let is_going_low = match self.ducking {
+            true => self.old_buttons.contains(Buttons::DUCK),
+            false => self.ducked,
+        };
         (u32::from(self.on_ground) * Self::FLAG_ON_GROUND)
+            | (u32::from(is_going_low) * Self::FLAG_ANIMATED_DUCKING)
             | (u32::from(self.ducked) * Self::FLAG_DUCKING)
     }
 
