@@ -25,6 +25,8 @@ const CHANNEL_BODY: u8 = 4;
 const NORMAL_LEVEL: u16 = 75;
 const AMBIENT_LIMIT: usize = 256;
 const SCRIPT_LIMIT: usize = 1 << 16;
+/// For the waves' names of all the scripts that Lua adds.
+const SCRIPT_BYTES: usize = 64 << 20;
 /// Sounds that may be started in one frame. No mixer has more voices.
 const FRAME_LIMIT: usize = 256;
 /// For how long an entity is followed without the mixer's word that it has a sound.
@@ -47,6 +49,7 @@ pub struct Sounds {
     pub(crate) names: FxHashMap<u16, String>,
     /// The sound scripts that Lua has added. Those of files are the mixer's business.
     added: SoundScripts,
+    added_bytes: usize,
     /// Whether the game's own sounds wait for [`Self::next_emitted`], for a hook to see them.
     pub are_hooked: bool,
     emitted: VecDeque<Sound>,
@@ -73,7 +76,14 @@ impl Sounds {
 
     /// False if there are too many.
     pub fn add_script(&mut self, name: &str, script: SoundScript) -> bool {
-        let has_room = self.added.names().len() < SCRIPT_LIMIT;
+        let size = |wave: &String| size_of::<String>() + wave.len();
+        let replaced = self.added.get(name).map_or(&[][..], |it| &it.waves);
+        let bytes = self.added_bytes - replaced.iter().map(size).sum::<usize>()
+            + script.waves.iter().map(size).sum::<usize>();
+        let has_room = self.added.names().len() < SCRIPT_LIMIT && bytes <= SCRIPT_BYTES;
+        if has_room {
+            self.added_bytes = bytes;
+        }
         has_room.then(|| self.added.insert(name, script)).is_some()
     }
 

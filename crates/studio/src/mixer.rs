@@ -220,20 +220,26 @@ impl<'a> Mixer<'a> {
 
     /// Each bone turns towards how it lies in the whole of `own`, whatever its parents do.
     fn lay_in_model_space(&mut self, pose: &mut [Four], own: &[Four], of: &Sequence, weight: f32) {
-        let (model, mut before) = (self.model, self.scratch.take());
-        before.extend_from_slice(pose);
+        // In the model's space, as far as the bones are done: the pose, `own` and the result.
+        let mut whole = [(); 3].map(|()| self.scratch.take());
+        whole.iter_mut().for_each(|it| it.extend_from_slice(pose));
         let weights: &[f32] = bytemuck::cast_slice(&of.weights);
-        for (bone, about) in model.bones.iter().enumerate() {
+        for (bone, about) in self.model.bones.iter().enumerate() {
+            let above = |it: &Vec<Four>| about.parent.map(|parent| lanes::get(it, parent));
+            let [from, to, parent] = whole
+                .each_ref()
+                .map(|it| above(it).unwrap_or(Joint::IDENTITY));
+            let (from, to) = (from * lanes::get(pose, bone), to * lanes::get(own, bone));
             let weight = weights[bone] * weight;
             if weight > 0.0 {
-                let [from, to] = [&before[..], own].map(|it| model.in_model(it, Some(bone)));
-                let parent = model.in_model(pose, about.parent).rotation;
                 let local = lanes::get(pose, bone).towards(lanes::get(own, bone), weight);
-                let rotation = parent.conjugate() * from.towards(to, weight).rotation;
+                let rotation = parent.rotation.conjugate() * from.towards(to, weight).rotation;
                 lanes::set(pose, bone, Joint { rotation, ..local });
             }
+            let placed = [from, to, parent * lanes::get(pose, bone)];
+            (whole.iter_mut().zip(placed)).for_each(|(it, joint)| lanes::set(it, bone, joint));
         }
-        self.scratch.give(before);
+        whole.into_iter().for_each(|it| self.scratch.give(it));
     }
 
     /// Plays those of a sequence's auto-layers whose flag `LOCAL` is `local`.

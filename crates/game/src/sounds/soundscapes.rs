@@ -27,14 +27,19 @@ pub(crate) struct Zone {
 
 impl Zone {
     pub fn read_all(bsp: &Bsp) -> Vec<Self> {
-        let named = |name: &str| bsp.entities().find(|it| it.get("targetname") == Some(name));
-        let zones = bsp
-            .entities()
+        let entities = Vec::from_iter(bsp.entities());
+        // Backwards, so that the first of a name holds.
+        let by_name: std::collections::HashMap<_, _> = (entities.iter().rev())
+            .filter_map(|it| Some((it.get("targetname")?, it)))
+            .collect();
+        let named = |name: &str| by_name.get(name).copied();
+        let zones = entities
+            .iter()
             .filter(|it| it.class().starts_with("env_soundscape"));
         let zones = zones.take(ZONE_LIMIT).filter_map(|entity| {
             // A proxy plays another's soundscape.
             let main = entity.get("MainSoundscapeName").and_then(named);
-            let main = main.as_ref().unwrap_or(&entity);
+            let main = main.unwrap_or(entity);
             let position = |number| Some(named(main.get(&format!("position{number}"))?)?.origin());
             let radius = entity.get("radius").and_then(formats::text::number);
             Some(Self {

@@ -50,7 +50,9 @@ impl TextBox {
         let history = self.undone.iter().chain(&self.redone);
         let history: usize = history.map(|(text, _)| text.len()).sum();
         // A line's range, for each byte at worst.
-        self.text.len() * 17 + history + self.spans.len() * rich::SPAN_BYTES
+        let links = self.spans.iter().filter_map(|span| span.link.as_deref());
+        let spans = self.spans.len() * rich::SPAN_BYTES + links.map(str::len).sum::<usize>();
+        self.text.len() * 17 + history + spans
     }
 
     /// As a script does it: it cannot be undone, and the caret goes to the start.
