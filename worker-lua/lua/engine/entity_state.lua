@@ -18,7 +18,7 @@ engine.accessors(ENTITY, {
 })
 -- Which bits of m_iGModFlags hold these is not publicly known, so they are the client's own.
 engine.private_accessors(ENTITY, {
-	Persistent = false, SpawnEffect = false, Predictable = false, TransmitWithParent = false, ShouldServerRagdoll = false,
+	Persistent = false, SpawnEffect = false, TransmitWithParent = false, ShouldServerRagdoll = false,
 })
 
 ENTITY.GetSpawnFlags, ENTITY.IsOnFire = reader("m_spawnflags", "int"), reader("m_bOnFire", "bool")

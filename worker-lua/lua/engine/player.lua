@@ -21,7 +21,6 @@ engine.accessors(PLAYER, {
 	CanZoom = { "m_bCanZoom", "bool" }, CanWalk = { "m_bCanWalk", "bool" },
 	HoveredWidget = { "m_HoveredWidget", "entity" }, PressedWidget = { "m_PressedWidget", "entity" },
 })
-engine.private_accessors(PLAYER, { AvoidPlayers = true, NoCollideWithTeammates = false, AllowFullRotation = false })
 
 for method, about in pairs({
 	GetObserverTarget = { "m_hObserverTarget", "entity" }, GetVehicle = { "m_hVehicle", "entity" },
@@ -138,9 +137,9 @@ end
 function PLAYER:GetInfo(name) return handle(self) and engine.convar(text(name, 1)) or "" end
 function PLAYER:GetInfoNum(name, default) return handle(self) and tonumber((engine.convar(text(name, 1)))) or default end
 
--- A line of the console: commands end at a semicolon or a line's end, and quotes keep words together.
+-- A line of your own console, whoever the player: commands end at a semicolon or a line's end, and quotes keep words together.
 function PLAYER:ConCommand(line)
-	if not rawequal(self, engine.own_player()) then return end
+	handle(self)
 	local words, word, is_quoted = {}, nil, false
 	for letter in gmatch(text(line, 1) .. "\n", ".") do
 		local ends_command = letter == "\n" or letter == ";" and not is_quoted

@@ -104,18 +104,14 @@ function render.SetLocalModelLights(lights)
 end
 
 -- Exposure applies to the finished world, so what scripts draw has no scale of its own to undo.
-local scale = vector(1, 1, 1)
-function render.GetToneMappingScaleLinear() return scale * 1 end
-function render.SetToneMappingScaleLinear(to) scale = vector(unpack_vector(to, 1)) end
-function render.TurnOnToneMapping() scale = vector(1, 1, 1) end
+function render.GetToneMappingScaleLinear() return (vector(1, 1, 1)) end
 
-local fog, set_fog, fog_height = engine.fog, engine.set_fog, 0
+local fog, set_fog = engine.fog, engine.set_fog
 function render.FogMode(mode) set_fog(mode) end
 function render.FogColor(r, g, b) set_fog(nil, r, g, b) end
 function render.FogStart(depth) set_fog(nil, nil, nil, nil, depth) end
 function render.FogEnd(depth) set_fog(nil, nil, nil, nil, nil, depth) end
 function render.FogMaxDensity(density) set_fog(nil, nil, nil, nil, nil, nil, density) end
-function render.SetFogZ(height) fog_height = engine.number(height, 1) end
 function render.GetFogMode() return (fog()) end
 
 function render.GetFogColor()
@@ -125,5 +121,5 @@ end
 
 function render.GetFogDistances()
 	local near, far = select(5, fog())
-	return near, far, fog_height
+	return near, far, 0
 end
