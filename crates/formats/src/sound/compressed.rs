@@ -11,7 +11,9 @@ use crate::Result;
 pub(super) fn decode(bytes: &[u8], limit: usize) -> Result<Sound> {
     let mut stream = Stream::open(bytes.starts_with(b"OggS"), Box::new(Cursor::new(bytes)))?;
     let mut sound = Sound::empty(stream.codec, stream.sample_rate, stream.channels)?;
-    while stream.read(&mut sound.samples)? {
+    let mut has_more = true;
+    while has_more {
+        has_more = stream.read(&mut sound.samples)?;
         // Packets that fail, or are trimmed to nothing, take time too.
         let attempted = (stream.attempted as usize).saturating_mul(stream.channels);
         check_length(sound.samples.len().max(attempted / 2), limit)?;
