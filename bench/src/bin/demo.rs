@@ -39,7 +39,8 @@ fn main() -> ExitCode {
         ("tf2_short_2024", 101),
         ("hl2dm_ffa", 31),
     ] {
-        if let Some(path) = corpus::path(&format!("demo/{name}.dem")) {
+        let is_wanted = std::env::args().nth(1).is_none_or(|only| only == name);
+        if is_wanted && let Some(path) = corpus::path(&format!("demo/{name}.dem")) {
             let bytes = std::fs::read(path).expect("the demo is readable");
             compare(name, &bytes, rounds, &mut verdict);
         }
