@@ -71,7 +71,7 @@ set_up() {
   root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
   install_packages "${build_packages[@]}" "$@"
   install_rust "$root/Cargo.toml"
-  # The benchmarks and the fuzzers are workspaces of their own, but share the one folder.
+  # The benchmarks and the fuzzers are a workspace of their own, but share the one folder.
   CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-$root/target}")
   export CARGO_TARGET_DIR
   # Each workspace builds Jolt and SDL for itself, which takes minutes without a compiler cache.
