@@ -106,7 +106,7 @@ pub const BUILT_IN: &[Declaration] = &[
     number("lua_watchdog_ms", "2000", 10.0, 600_000.0, "CPU time that one script callback may take").saved(),
     number("lua_load_watchdog_ms", "15000", 10.0, 600_000.0, "CPU time that loading one script may take").saved(),
     number("lua_memory_limit_mb", "1024", 16.0, 4096.0, "Memory that a realm's scripts may hold").saved(),
-    number("lua_guest_share", "0.25", 0.01, 1.0, "The part of the drawing budgets that any other realm gets; for chips, of time, memory and disk too").saved(),
+    number("lua_guest_share", "0.25", 0.01, 1.0, "The part of the drawing budgets that any other realm gets; for chips, of memory and disk too").saved(),
     number("lua_guest_deadline_ms", "500", 1.0, 60_000.0, "How long another realm's answer to a hook holds").saved(),
     number("lua_chip_realms", "12", 0.0, 24.0, "How many owners' chips run at once; the most distant are paused").saved(),
     text("lua_blocked_owners", "", "The players whose chips and outfits are off; see owner_block").saved().or(Allowed::GAME_REALM),
