@@ -25,7 +25,8 @@ local native_material = Material
 
 function Material(name, words)
 	local function digit(word) return words:find(word, 1, true) and "1" or "0" end
-	return native_material(name, words and (("vertexlitgeneric nocull alphatest mips noclamp smooth ignorez "):gsub("(%a+) ", digit)))
+	local known = "vertexlitgeneric nocull alphatest mips noclamp smooth ignorez "
+	return native_material(name, words and (known:gsub("(%a+) ", digit)))
 end
 
 function render.ClearRenderTarget(target, color)

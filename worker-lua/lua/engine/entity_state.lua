@@ -56,11 +56,7 @@ local function bit_set(name, get, set)
 	ENTITY["Remove" .. name] = function(self, bits) set(self, band(get(self), bnot(number(bits, 1)))) end
 end
 
--- Movement does not predict the flag that gamemodes animate by. One who is ducked has it.
-local function flags_of(self)
-	local flags = current(self).flags
-	return band(flags, FL_DUCKING) ~= 0 and band(flags, FL_ANIMDUCKING) == 0 and flags + FL_ANIMDUCKING or flags
-end
+local function flags_of(self) return current(self).flags end
 
 local function engine_flags(self) return private(self).flags or 0 end
 local solid_flags, set_solid_flags, solid_of = ENTITY.GetSolidFlags, ENTITY.SetSolidFlags, ENTITY.GetSolid

@@ -3,7 +3,7 @@ local engine = ...
 local ENTITY, PLAYER = engine.new_class("Entity"), engine.new_class("Player")
 local handle, handle_of, number, text, prop = engine.checked_handle, engine.handle_of, engine.number, engine.text, engine.prop
 local band, checksum, format, gmatch, match = bit.band, util.CRC, string.format, string.gmatch, string.match
-local ipairs, rawequal, tonumber, unpack = ipairs, rawequal, tonumber, unpack
+local ipairs, tonumber, unpack = ipairs, tonumber, unpack
 
 local function reader(name, kind)
 	local get = prop(name, kind)

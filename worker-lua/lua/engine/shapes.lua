@@ -1,6 +1,7 @@
 -- The functions of `render` that draw sprites, quads, beams, boxes, spheres and lines.
 local engine = ...
-local bound, unpack_angle, unpack_color, unpack_vector = engine.bound_material, engine.unpack_angle, engine.unpack_color, engine.unpack_vector
+local bound, unpack_angle = engine.bound_material, engine.unpack_angle
+local unpack_color, unpack_vector = engine.unpack_color, engine.unpack_vector
 local add_beam, begin_beam, end_beam, render = engine.add_beam, engine.begin_beam, engine.end_beam, render
 
 local WHITE = {}
@@ -19,7 +20,8 @@ end
 
 function render.DrawQuadEasy(at, normal, width, height, color, degrees)
 	local r, g, b, a = unpack_color(color or WHITE, 5)
-	engine.draw_facing_quad(bound(), r, g, b, a, v(at, 1).x, at.y, at.z, v(normal, 2).x, normal.y, normal.z, width, height, degrees or 0)
+	engine.draw_facing_quad(bound(), r, g, b, a, v(at, 1).x, at.y, at.z, v(normal, 2).x, normal.y, normal.z,
+		width, height, degrees or 0)
 end
 
 function render.DrawQuad(one, two, three, four, color)
@@ -48,7 +50,9 @@ end
 function render.DrawBox(...) box(bound(), false, ...) end
 function render.DrawSphere(...) sphere(bound(), false, ...) end
 function render.DrawWireframeBox(at, angles, least, most, color, depth) box(pen(depth), true, at, angles, least, most, color) end
-function render.DrawWireframeSphere(at, radius, around, down, color, depth) sphere(pen(depth), true, at, radius, around, down, color) end
+function render.DrawWireframeSphere(at, radius, around, down, color, depth)
+	sphere(pen(depth), true, at, radius, around, down, color)
+end
 
 local function add(at, width, along, color)
 	local r, g, b, a = unpack_color(color or WHITE, 4)

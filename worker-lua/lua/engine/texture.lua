@@ -1,6 +1,7 @@
 -- ITexture, and render targets.
 local engine = ...
-local expect, new_color, number, text, texture_size = engine.expect, engine.new_color, engine.number, engine.text, engine.texture_size
+local expect, new_color, number, text = engine.expect, engine.new_color, engine.number, engine.text
+local texture_size = engine.texture_size
 local band, lower, setmetatable = bit.band, string.lower, setmetatable
 
 -- The size of the checkerboard.

@@ -1,7 +1,7 @@
 -- A server's help window: a green sheet with an icon and a text entry.
 local icon = Material("icon16/exclamation.png")
 
-function _G.ShowHelp()
+function ShowHelp() -- luacheck: globals ShowHelp
 	local window = vgui.Create("EditablePanel")
 	window:SetSize(ScrW() / 2, ScrH())
 	function window.Paint(_, width, height)
