@@ -13,6 +13,8 @@ use crate::{EntityHandle, Game, Scripts};
 
 /// Commands that may await the server. With more, the player stands still until it answers.
 const PENDING_LIMIT: usize = 128;
+/// A snapshot that acknowledges more commands than this at once may be older than its packet.
+const SILENCE_COMMANDS: u32 = 8;
 /// The step of a coordinate on the wire.
 const TOLERANCE: f32 = 1.0 / 32.0;
 /// A larger correction is shown at once.
@@ -63,6 +65,8 @@ pub(crate) struct Prediction {
     pending: VecDeque<Step>,
     /// The last command that the server ran, as it was predicted.
     acknowledged: Option<Step>,
+    /// The last snapshot's command, and the player's clock after it.
+    heard: Option<(u32, u32)>,
     /// A snapshot's word from which the pending commands have yet to be run again.
     truth: Option<Truth>,
     /// The last that was run, or the one that is running.
@@ -88,8 +92,21 @@ impl Prediction {
         (self.player, self.previous, self.offset) = (player, player, Vec3::ZERO);
     }
 
+    /// A full update comes in fragments, and the last of them acknowledges later commands than it
+    /// reflects. The player's clock, which counts commands, tells which it does.
+    fn reflected(&mut self, acknowledged: u32, tick: u32) -> u32 {
+        let by_clock = self.heard.and_then(|(command, then)| {
+            let (told, run) = (acknowledged.wrapping_sub(command), tick.wrapping_sub(then));
+            (told > SILENCE_COMMANDS && (1..told).contains(&run)).then(|| command.wrapping_add(run))
+        });
+        let command = by_clock.unwrap_or(acknowledged);
+        self.heard = Some((command, tick));
+        command
+    }
+
     /// Takes the server's state after command `acknowledged`.
     pub fn correct(&mut self, mut truth: Truth, acknowledged: Option<u32>) {
+        let acknowledged = acknowledged.map(|it| self.reflected(it, truth.tick));
         let mut pending = self.pending.iter();
         if let Some(done) = pending.position(|step| Some(step.command.number) == acknowledged) {
             let (step, server) = (&self.pending[done], truth.player);
