@@ -73,6 +73,8 @@ pub struct Sequence {
     pub(crate) local: usize,
     pub(crate) weights: Box<[f32x4]>,
     axes: [Axis; 2],
+    /// The cycles a second of each cell of the grid, row by row; or one, if all are the same.
+    rates: Box<[f32]>,
 }
 
 /// The columns or the rows of a grid of animations.
@@ -96,6 +98,10 @@ impl Axis {
             parameter: (*part.parameters.get(found.pose_parameters[axis]?)?)?,
             keys: (0..=steps.min(LIST_LIMIT)).map(key).collect(),
         })
+    }
+
+    fn cells(&self) -> usize {
+        self.keys.len().max(1)
     }
 
     /// The cell at or before the parameter's value, and how far it is to the next.
@@ -126,6 +132,18 @@ impl Sequence {
             name: event.name.as_ref().into(),
             options: event.options.as_ref().into(),
         };
+        let axes: [Axis; 2] = from_fn(|axis| Axis::new(found, axis, from).unwrap_or_default());
+        let [columns, rows] = axes.each_ref().map(Axis::cells);
+        let rate = |cell: usize| {
+            let animation = found.animation(cell % columns, cell / columns);
+            let animation = animation.map(|it| &from.source.mdl().animations[it]);
+            let moving = animation.filter(|it| it.frames > 1);
+            moving.map_or(0.0, |it| finite(it.raw.fps / (it.frames - 1) as f32))
+        };
+        let mut rates = Vec::from_iter((0..columns * rows).take(LIST_LIMIT).map(rate));
+        if rates.iter().all(|&it| it == rates[0]) {
+            rates.truncate(1);
+        }
         Self {
             name: found.name.to_string(),
             activity: found.activity.to_string(),
@@ -140,7 +158,8 @@ impl Sequence {
             weights: lanes::numbers(from.theirs.len(), |bone| {
                 from.theirs[bone].map_or(0.0, |bone| unit(found.bone_weight(bone)))
             }),
-            axes: from_fn(|axis| Axis::new(found, axis, from).unwrap_or_default()),
+            axes,
+            rates: rates.into(),
         }
     }
 
@@ -211,9 +230,21 @@ impl Model {
     }
 
     pub fn cycles_per_second(&self, sequence: usize, parameters: &[f32]) -> f32 {
-        let moving = (self.animations(sequence, parameters)).filter(|it| it.0.frames > 1);
-        let rate = moving.map(|(it, weight)| weight * it.raw.fps / (it.frames - 1) as f32);
-        finite(rate.sum::<f32>()).max(0.0)
+        let sequence = self.sequences.get(sequence);
+        let Some(sequence) = sequence.filter(|_| parameters.len() == self.parameters.len()) else {
+            return 0.0;
+        };
+        if let [rate] = *sequence.rates {
+            return rate.max(0.0);
+        }
+        let [(x, s), (y, t)] = [0, 1].map(|axis| sequence.axes[axis].locate(parameters));
+        // A cell beyond the grid's edge has no weight.
+        let at = |cell: usize| sequence.rates.get(cell).copied().unwrap_or(0.0);
+        let row = |y: usize| {
+            let first = y * sequence.axes[0].cells() + x;
+            at(first) * (1.0 - s) + at(first + 1) * s
+        };
+        finite(row(y) * (1.0 - t) + row(y + 1) * t).max(0.0)
     }
 
     /// How far a sequence has carried its model at a point of its cycle, and its turn in degrees.
