@@ -43,7 +43,7 @@ motionsensor.IsAvailable, motionsensor.IsActive, permissions.IsGranted = always(
 motionsensor.Start = always(false)
 engine.new_class("Player").MotionSensorPos = function() return (engine.new_vector(0, 0, 0)) end
 
-local frames = 0
-engine.on("frame", function() frames = frames + 1 end)
-function FrameNumber() return frames end
+engine.frames = 0
+engine.on("frame", function() engine.frames = engine.frames + 1 end)
+function FrameNumber() return engine.frames end
 VGUIFrameTime = SysTime
