@@ -112,7 +112,9 @@ function engine.composite(layer)
 end
 
 function heard.ready(guest)
-	if guest.is_ready then return end
+	-- Its Lua boots again after a script has used up its memory, and each boot is work for us.
+	guest.boots = (guest.boots or 0) + 1
+	if guest.boots > 64 then return end
 	guest.is_ready = true
 	tell(guest, "elements", elements)
 	if guest.on_ready then guest:on_ready() end
@@ -164,7 +166,7 @@ end
 function engine.on_guest_gone(id)
 	local guest = by_id[id]
 	if not guest then return end
-	guest.is_ready, guest.answers = false, nil
+	guest.is_ready, guest.answers, guest.boots = false, nil, nil
 	if guest.on_gone then guest:on_gone() end
 end
 
