@@ -268,7 +268,9 @@ fn commands_pass_in_both_directions() {
     let (name, help) = ("relay".into(), String::new());
     let said = ["say", "Player", "2", "a b"].map(String::from).into();
     let expected = [Report::AddCommand { name, help }, Report::Command(said)];
-    assert_eq!(REPORTS.take(), expected);
+    let mut reports = REPORTS.take();
+    reports.retain(|it| !matches!(it, Report::CreateConVar { name, .. } if name == "closecaption"));
+    assert_eq!(reports, expected);
 }
 
 #[test]

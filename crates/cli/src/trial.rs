@@ -30,7 +30,7 @@ fn try_file(vfs: &Vfs, path: &str) -> Result<()> {
     match path.rsplit_once('.') {
         Some((stem, "mdl")) => try_model(vfs, path, stem)?,
         Some((_, "phy")) => drop(Phy::parse(&vfs.read(path)?)?),
-        Some((_, "vtf")) => drop(Vtf::parse(&vfs.read(path)?)?),
+        Some((_, "vtf")) => _ = Vtf::parse(&vfs.read(path)?)?,
         _ => {}
     }
     Ok(())

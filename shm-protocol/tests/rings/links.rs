@@ -60,7 +60,7 @@ fn keyframes_come_first_then_on_request_at_a_limited_rate() {
     );
 
     // A keyframe of many ringfuls must be out before the next begins.
-    let keyframe = vec![9; 300_000];
+    let keyframe = vec![9; 2_400_000];
     writer.send(&keyframe).unwrap();
     reader.request_keyframe();
     assert!(!writer.keyframe_due(KEYFRAME_INTERVAL * 6));

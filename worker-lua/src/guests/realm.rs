@@ -221,7 +221,9 @@ impl GuestRealm {
                 ToGuest::Input(input) => drop(game.offer_to_panels(&input, scripts)),
                 ToGuest::Message(bytes) => {
                     let bytes = mlua::BString::from(bytes);
-                    (scripts.as_mut()).map(|it| it.tell("on_game_message", bytes, game));
+                    if let Some(scripts) = scripts {
+                        scripts.tell("on_game_message", bytes, game);
+                    }
                     runtime::beat();
                 }
                 ToGuest::Glance(glance) => newest = Some(glance),

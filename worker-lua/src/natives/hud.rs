@@ -13,7 +13,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.veil", |call| call.game.display.veil().into_iter().flatten().try_for_each(|it| call.push_number(it))),
     ("engine.net_sample", net_sample),
     ("engine.say", say),
-    ("engine.set_typing", |call| Ok(call.game.set_typing(call.is_true(1)))),
+    ("engine.set_typing", |call| { call.game.set_typing(call.is_true(1)); Ok(()) }),
 ];
 
 #[rustfmt::skip]

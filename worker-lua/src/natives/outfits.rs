@@ -3,7 +3,6 @@
 use formats::gma::Gma;
 use formats::vtx::Vtx;
 use formats::vvd::Vvd;
-use nix::time::{ClockId, clock_gettime};
 
 use super::Library;
 use super::model_info::mesh_files;
@@ -16,7 +15,6 @@ pub(super) const NATIVES: Library = &[
     ("engine.list_archive", list),
     ("engine.is_archive_mounted", is_mounted),
     ("engine.count_triangles", count_triangles),
-    ("engine.cpu_time", |call| call.push_number(clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID).map_or(0.0, |it| std::time::Duration::from(it).as_secs_f64()))),
     ("engine.is_disabled", |call| call.push_bool(call.owners.is_disabled(call.number(1)? as usize))),
 ];
 

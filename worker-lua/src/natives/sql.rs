@@ -133,7 +133,7 @@ fn run(
     connection: &Connection,
     rows: &mut Tree,
 ) -> anyhow::Result<()> {
-    let names = Vec::from_iter(statement.column_names().into_iter().map(String::from));
+    let names = Vec::from_iter(statement.column_names().map(String::from));
     let mut cursor = statement.raw_query();
     while let Some(row) = cursor.next()? {
         rows.open_next();
