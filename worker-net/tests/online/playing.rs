@@ -334,13 +334,17 @@ fn real_maps_are_served_with_props_on_their_floors() {
         scene.map = map.into();
         let mut game = Game::start(content(&[folder]), &scene, Weather::default(), &["a"]);
         game.run(300);
+        // Bots hop, so each is given the time of a jump to touch the ground.
+        let mut landed = std::collections::BTreeSet::new();
+        for _ in 0..70 {
+            game.run(1);
+            let realm = game.realm();
+            let players = realm.of_class("CGMOD_Player").into_iter();
+            landed.extend(players.filter(|&index| realm.int(index, "m_fFlags") & 1 == 1));
+        }
+        assert_eq!(landed.len(), 9, "{map}");
         let realm = game.realm();
         assert_eq!(realm.level.as_ref().unwrap().map, map);
-        let players = realm.of_class("CGMOD_Player");
-        let standing = players
-            .iter()
-            .filter(|&&index| realm.int(index, "m_fFlags") & 1 == 1);
-        assert!(standing.count() >= 6, "{map}");
         let props = realm.of_class("CPhysicsProp").into_iter();
         let columns: std::collections::BTreeSet<_> = props
             .map(|index| realm.origin(index).truncate().as_ivec2().to_array())
