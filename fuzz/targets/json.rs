@@ -10,7 +10,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             Some(Token::Array | Token::Object) => depth += 1,
             Some(Token::End) => depth -= 1,
             Some(_) => {}
-            None => break assert_eq!(depth, 0),
+            None => {
+                assert_eq!(depth, 0);
+                break;
+            }
         }
     }
     let quoted = quote(bytes);

@@ -6,6 +6,9 @@
 //! | Decoder | Decodes large WAV files, so that they never hold a footstep up |
 //! | Output | Mixes a block whenever the device, or else the clock, asks for one |
 
+// The fuzzer, which builds this without the worker, uses only a part.
+#![cfg_attr(not(feature = "device"), allow(dead_code))]
+
 mod cache;
 mod channels;
 mod content;

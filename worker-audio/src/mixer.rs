@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use formats::sound::SoundName;
 use glam::Vec3;
+#[cfg(feature = "device")]
 use kira::{Decibels, Tween};
 use shm_protocol::guest::GuestId;
 use shm_protocol::sound::{Emitter, FromAudio, Sound, ToAudio};
