@@ -342,8 +342,9 @@ fn real_maps_are_served_with_props_on_their_floors() {
             let players = realm.of_class("CGMOD_Player").into_iter();
             landed.extend(players.filter(|&index| realm.int(index, "m_fFlags") & 1 == 1));
         }
-        assert_eq!(landed.len(), 9, "{map}");
         let realm = game.realm();
+        // The first player sends no commands, and so does not even fall.
+        assert_eq!(landed.range(2..).count(), 8, "{map}");
         assert_eq!(realm.level.as_ref().unwrap().map, map);
         let props = realm.of_class("CPhysicsProp").into_iter();
         let columns: std::collections::BTreeSet<_> = props
