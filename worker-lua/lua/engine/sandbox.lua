@@ -79,4 +79,6 @@ getmetatable(pacers).__gc = function()
 	collectgarbage("setpause", held < plenty and 100 + min(max(100, 100 * growth / held), 900) or 120)
 	newproxy(pacers)
 end
+-- If the model were collected, it would start a second line of successors.
+engine.pacers = pacers
 newproxy(pacers)
