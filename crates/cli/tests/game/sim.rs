@@ -247,7 +247,9 @@ fn memory_stays_flat_over_ten_times_the_ticks() {
             .map(|(name, size)| (name.into(), size.parse().unwrap()))
             .collect()
     };
-    let (short, long) = (peaks(300), peaks(3000));
+    // The driver takes some 40 MiB to compile a pipeline, for whatever first comes into view. So
+    // each run is made once before, to fill its cache.
+    let [_, _, short, long] = [300, 3000, 300, 3000].map(peaks);
     assert_eq!((short.len(), long.len()), (6, 6));
     for ((name, short), (_, long)) in short.iter().zip(&long) {
         assert!(
