@@ -9,8 +9,10 @@ use std::ptr::null_mut;
 
 pub(super) const SLOT_BYTES: usize = 32;
 const PAGE_BYTES: usize = 1 << 16;
+#[cfg(target_arch = "x86_64")]
+const PREFETCH_BYTES: usize = 2048;
 /// Empty pages beyond these go back to the system.
-const EMPTY_PAGES: usize = 384;
+const EMPTY_PAGES: usize = 768;
 const LAYOUT: Layout = match Layout::from_size_align(PAGE_BYTES, PAGE_BYTES) {
     Ok(layout) => layout,
     Err(_) => unreachable!(),
@@ -79,6 +81,13 @@ impl Slab {
     #[inline]
     pub unsafe fn give_back(&self, slot: *mut c_void) {
         let page = slot.map_addr(|it| it & !(PAGE_BYTES - 1)).cast::<Page>();
+        // The collector frees the newest first, so it is about to read the slots below.
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch may name any address.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(slot.wrapping_byte_sub(PREFETCH_BYTES).cast());
+        }
         // SAFETY: a page is aligned to its size, and stays allocated while a slot of it is used.
         unsafe {
             let next = std::mem::replace(&mut (*page).free, slot);
