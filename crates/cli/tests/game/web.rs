@@ -85,7 +85,13 @@ fn scripts_reach_this_machine_only_when_the_player_allows_it() {
     game.until_logged("probe\tweb requests are switched off");
     assert_eq!(connections.try_iter().count(), 0);
 
-    game.ctl("lua_http 1; lua_run_cl include('requests.lua')");
+    // Fetch checks the convar too, and may hear of it a moment after the realm.
+    game.ctl("lua_http 1");
+    game.until("a request gets through", |_| {
+        game.ctl("lua_run_cl include('probe.lua')");
+        connections.try_iter().count() > 0
+    });
+    game.ctl("lua_run_cl include('requests.lua')");
     for line in [
         "posted",
         "queried",
