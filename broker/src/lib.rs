@@ -9,6 +9,7 @@ mod actions;
 mod allowance;
 mod console;
 mod control;
+mod costs;
 pub mod ctl;
 mod downloads;
 mod driven;

@@ -6,6 +6,7 @@ use shm_protocol::control::{Connection, ServerPlayer};
 use shm_protocol::setup::{Mode, Role};
 use shm_protocol::status::Counter;
 
+use crate::costs::{self, Costs};
 use crate::downloads::Progress;
 use crate::main_loop::Broker;
 use crate::supervisor::Slot;
@@ -31,6 +32,8 @@ pub struct Status {
     prediction_errors: u64,
     missing_classes: Vec<String>,
     sandbox: bool,
+    software_rendering: bool,
+    broker_cpu_ms: f64,
     pub workers: Vec<Worker>,
     /// The built-in server, which is not one of the client's workers.
     practice: Option<Practice>,
@@ -54,6 +57,7 @@ pub struct Worker {
     last_exit: Option<String>,
     rss_mb: f64,
     cpu_ms_per_frame: f64,
+    costs: Option<Costs>,
 }
 
 #[derive(Serialize)]
@@ -122,6 +126,8 @@ impl Broker {
                 })
                 .collect(),
             sandbox: self.launch.sandbox,
+            software_rendering: slot(Role::Render).counter(Counter::IsSoftware) != 0,
+            broker_cpu_ms: costs::process_cpu_ms(std::process::id() as i32),
             workers: [Role::Net, Role::Game, Role::Render, Role::Audio]
                 .into_iter()
                 .chain(occasional.filter(|&role| self.workers.is_wanted(role)))
@@ -169,6 +175,7 @@ impl Worker {
             safe_mode: slot.record.mode != Mode::Normal,
             mode: slot.record.mode.name(),
             last_exit: slot.last_exit.clone(),
+            costs: (slot.process.as_ref()).map(|it| Costs::read(it.pid(), it.status())),
             rss_mb: (pid.and_then(|pid| memory_kb(pid, "VmRSS")).unwrap_or(0) as f64 / 102.4)
                 .round()
                 / 10.0,

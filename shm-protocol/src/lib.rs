@@ -11,6 +11,7 @@
 //!
 //! A link is two [`channel`]s, each framing messages over one [`ring`] in a shared [`segment`].
 
+pub mod allocations;
 pub mod channel;
 pub mod control;
 pub mod download;

@@ -132,6 +132,15 @@ impl<Out: Serialize, In: DeserializeOwned> Link<Out, In> {
         self.sender.send(&self.encoded)
     }
 
+    /// The size of the message that was sent last.
+    pub fn last_length(&self) -> usize {
+        self.encoded.len()
+    }
+
+    pub fn needs_flush(&self) -> bool {
+        self.must_ring || self.backlog() > 0
+    }
+
     /// Moves waiting bytes into the ring and wakes the reader if there is news. Once a frame.
     pub fn flush(&mut self) -> Result<(), Fault> {
         let waiting = self.sender.backlog();

@@ -12,10 +12,14 @@ use crate::segment::Segment;
 /// How many threads can leave a breadcrumb. The first is the main thread.
 pub const BREADCRUMB_SLOTS: usize = 256;
 
+/// How many of the last frames have their times kept.
+pub const TIMED_FRAMES: usize = 256;
+
 const ACTIVITY: usize = 0;
 const PANICKED_SLOT: usize = 4;
 const COUNTERS: usize = 64;
 const BREADCRUMBS: usize = 1024;
+const FRAME_TIMES: usize = 2048;
 
 #[derive(Debug, Clone, Copy)]
 pub enum Counter {
@@ -27,7 +31,27 @@ pub enum Counter {
     LuaFilesLoaded,
     SoundsStarted,
     AudibleBlocks,
+    /// Those of Rust code in all threads, as of the last heartbeat.
+    Allocations,
+    /// Written to rings.
+    RingBytes,
+    /// CPU time, while `perf_rings` is on: for encoding, copying and decoding, and for waking and being woken.
+    RingNanos,
+    WakeNanos,
+    Wakeups,
+    /// Received from the server.
+    NetBytes,
+    /// What the renderer spends on drawing, as against taking in the scene. wgpu's part is in both.
+    DrawingNanos,
+    DrawingAllocations,
+    Draws,
+    Triangles,
+    /// 1 if the renderer has no GPU.
+    IsSoftware,
 }
+
+/// The name of the threads that a software rasteriser starts and does not name itself.
+pub const RASTERISER_THREAD: &str = "llvmpipe";
 
 /// What the main thread is doing, which decides how long it may go without a heartbeat.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -59,7 +83,28 @@ impl StatusPage {
     }
 
     pub fn count(&self, counter: Counter) {
-        self.counter(counter).fetch_add(1, Relaxed);
+        self.add(counter, 1);
+    }
+
+    pub fn add(&self, counter: Counter, amount: u64) {
+        self.counter(counter).fetch_add(amount, Relaxed);
+    }
+
+    fn frame_time(&self, frame: u64, which: usize) -> &AtomicU32 {
+        (self.0).word(FRAME_TIMES + 8 * (frame as usize % TIMED_FRAMES) + 4 * which)
+    }
+
+    /// Counts a frame, with the microseconds of CPU time that it took and those since the one before.
+    pub fn count_frame(&self, micros: [u32; 2]) {
+        let frame = self.get(Counter::Frames);
+        (0..2).for_each(|which| self.frame_time(frame, which).store(micros[which], Relaxed));
+        self.count(Counter::Frames);
+    }
+
+    /// Those two figures for each recent frame, in no order.
+    pub fn frame_times(&self) -> impl Iterator<Item = [u32; 2]> {
+        let frames = 0..self.get(Counter::Frames).min(TIMED_FRAMES as u64);
+        frames.map(|frame| [0, 1].map(|which| self.frame_time(frame, which).load(Relaxed)))
     }
 
     pub fn activity(&self) -> Activity {

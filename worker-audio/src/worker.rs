@@ -103,7 +103,7 @@ fn serve(
             mixer.as_ref().is_some_and(Mixer::is_busy) || microphone.is_held || realm.backlog() > 0;
         let pause = if is_busy { POLL } else { Duration::MAX };
         let doorbells = guests.values().chain([&realm]).map(Peer::doorbell);
-        worker.wait(&Vec::from_iter(doorbells), pause);
+        worker.wait_for(doorbells, pause);
     }
 }
 

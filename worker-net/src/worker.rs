@@ -15,6 +15,7 @@ use shm_protocol::feed::{FromNet, ToNet};
 use shm_protocol::join::Cause;
 use shm_protocol::link::Route;
 use shm_protocol::setup::descriptor;
+use shm_protocol::status::Counter;
 use shm_protocol::steam::Credentials;
 
 use crate::downloads::Downloads;
@@ -139,6 +140,7 @@ impl Net {
             match self.socket.recv(&mut self.buffer) {
                 Ok(length) => {
                     let (datagram, now) = (&self.buffer[..length], self.worker.clock.now());
+                    runtime::add(Counter::NetBytes, length as u64);
                     self.dump.received(datagram, now);
                     self.client.receive(datagram, now);
                 }

@@ -154,6 +154,8 @@ pub const COMMANDS: &[Command] = &[
     command("practice_create CLASS [SETTING...]", PLAYER, Server, "Have the built-in server make an entity"),
     command("practice_set INDEX SETTING...", PLAYER, Server, "Have the built-in server change an entity's props"),
     command("practice_remove INDEX", PLAYER, Server, "Have the built-in server remove an entity"),
+    command("practice_bots NUMBER", PLAYER, Server, "Have bots leave the built-in server, or join it again"),
+    command("practice_props NUMBER", PLAYER, Server, "Have the built-in server remove props, or drop more"),
     command("practice_changelevel MAP", PLAYER, Server, "Have the built-in server change its map"),
     command("practice_chip FILE [SETTING...]", PLAYER, Server, "Have the built-in server place a Starfall chip and its screen before you"),
     command("practice_outfit PLAYER [FILE]", PLAYER, Server, "Have the built-in server send a player's PAC3 outfit, or take all of them off"),

@@ -98,7 +98,7 @@ pub struct Scene {
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u32).range(..=127))]
     pub bots: u32,
     /// Crates, barrels and balls
-    #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(..=6000))]
+    #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(..=7500))]
     pub props: u32,
     /// Ropes between props
     #[arg(long, value_name = "N", default_value_t = 4, value_parser = value_parser!(u32).range(..=2000))]

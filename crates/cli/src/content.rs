@@ -39,6 +39,15 @@ pub fn plan(flags: &Flags, commands: &[Vec<String>], built_in: bool) -> Result<M
     })?)
 }
 
+/// Generates a built-in map that is made only on demand, if this is one.
+pub fn provide_map(name: &str, flags: &Flags) -> Result<()> {
+    if practice::content::TOWN_NAMES.contains(&name) {
+        let folders = Folders::locate(flags.home.as_deref())?;
+        practice::content::install_town(&folders.cache).context("writing the built-in town")?;
+    }
+    Ok(())
+}
+
 pub fn log(table: &MountTable) {
     for mount in &table.mounts {
         tracing::info!("content: {}", mount.path.display());

@@ -143,6 +143,7 @@ pub fn run(
     broker::log::install(false);
     let mut mounts = content::plan(flags, commands, true)?;
     content::log(&mounts);
+    content::provide_map(&scene.map, flags)?;
     let mut scene = PracticeScene::from(scene);
     scene.map = content::admit_map(&scene.map, &mut mounts);
     let hosting = terms.hosting(&mounts, &scene.map)?;

@@ -21,10 +21,14 @@ mod trial;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use shm_protocol::allocations::Counting;
 use shm_protocol::setup::{Role, WORKER_ARGUMENT};
 
 use arguments::{Arguments, Job, LuaJob, Scene};
 use play::Game;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
 
 fn main() -> ExitCode {
     let argument = |at| std::env::args_os().nth(at)?.into_string().ok();

@@ -61,6 +61,7 @@ pub fn prepare(game: Game<'_>, flags: Flags, commands: Vec<Vec<String>>) -> Resu
     let mut script = None;
     let target = match game {
         Game::Practice(scene) => {
+            content::provide_map(&scene.map, &flags)?;
             practice = scene.into();
             practice.map = content::admit_map(&practice.map, &mut mounts);
             Target::Practice(practice.clone())
@@ -74,7 +75,10 @@ pub fn prepare(game: Game<'_>, flags: Flags, commands: Vec<Vec<String>>) -> Resu
             errand = purpose;
             Target::Server(address)
         }
-        Game::Map(name) => Target::Map(content::admit_map(&name, &mut mounts)),
+        Game::Map(name) => {
+ content::provide_map(&name, &flags)?;
+ Target::Map(content::admit_map(&name, &mut mounts))
+}
         Game::Model(path, settings) => Target::Model(path, settings),
         Game::Replay(file) => {
             anyhow::ensure!(flags.dump.is_none(), "a replay has no connection to --dump");

@@ -12,6 +12,7 @@ mod cast;
 mod classes;
 mod client;
 mod console;
+mod crowd;
 mod delivery;
 mod directions;
 mod host;

@@ -12,8 +12,9 @@ use shm_protocol::control::{Report, clip};
 use shm_protocol::link::{Epoch, Link, Route};
 use shm_protocol::observation::Observation;
 use shm_protocol::setup::Role;
+use shm_protocol::status::Counter;
 
-use crate::{report, tap};
+use crate::{add, report, tap, timed};
 
 /// A new link from the broker, for the [`Peer`] of its route.
 pub struct Attachment {
@@ -78,25 +79,37 @@ impl<Out: Serialize, In: DeserializeOwned> Peer<Out, In> {
 
     /// Sends reliably and in order. The reader is not woken until [`Self::flush`].
     pub fn send(&mut self, message: &Out) {
-        self.with(|link| link.send_with_surplus(message, tap::surplus()));
+        self.with(|link| {
+            timed(Counter::RingNanos, || link.send_with_surplus(message, tap::surplus()))?;
+            add(Counter::RingBytes, link.last_length() as u64);
+            Ok(())
+        });
     }
 
     /// Once in each turn of the main loop, and soon again while [`Self::backlog`] is not zero.
     pub fn flush(&mut self) {
-        self.with(Link::flush);
+        self.with(|link| match link.needs_flush() {
+            true => timed(Counter::WakeNanos, || link.flush()),
+            false => Ok(()),
+        });
     }
 
     /// What has arrived: at most one ringful. Its content is untrusted.
     pub fn receive(&mut self) -> Vec<In> {
         let mut messages = Vec::new();
+        self.receive_into(&mut messages);
+        messages
+    }
+
+    /// The same, appended to a list whose memory is kept.
+    pub fn receive_into(&mut self, messages: &mut Vec<In>) {
         let route = self.route;
         let tap = |bytes: &[u8]| {
             if !matches!(route, Route::Guest(..)) {
                 tap::observe(|| Observation::Frame(route, bytes.to_vec()));
             }
         };
-        self.with(|link| link.receive_tapped(&mut messages, tap));
-        messages
+        self.with(|link| timed(Counter::RingNanos, || link.receive_tapped(messages, tap)));
     }
 
     /// Whether there is a link whose reader has taken everything sent so far.

@@ -1,22 +1,73 @@
 //! The worker's heartbeat and counters.
 
+use std::ffi::CString;
 use std::sync::OnceLock;
-use std::time::Duration;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
+use nix::sys::prctl;
 use nix::time::{ClockId, clock_gettime};
+use shm_protocol::allocations;
 use shm_protocol::status::{Activity, Counter, StatusPage};
 
 pub(crate) static PAGE: OnceLock<StatusPage> = OnceLock::new();
 
 /// Shows that the worker is making progress. Once in each turn of its main loop.
 pub fn beat() {
-    count(Counter::Heartbeat);
+    if let Some(page) = PAGE.get() {
+        page.count(Counter::Heartbeat);
+        page.set(Counter::Allocations, allocations::total());
+    }
 }
 
 pub fn count(counter: Counter) {
+    add(counter, 1);
+}
+
+pub fn add(counter: Counter, amount: u64) {
     if let Some(page) = PAGE.get() {
-        page.count(counter);
+        page.add(counter, amount);
     }
+}
+
+/// The nanoseconds that reading the thread's clock takes, or 0 while rings are not timed.
+static CLOCK_COST: AtomicU64 = AtomicU64::new(0);
+
+/// Reading a thread's clock is a system call, so [`timed`] does so only on request.
+pub(crate) fn time_rings(is_on: bool) {
+    let cost = || thread_cpu_time().abs_diff(thread_cpu_time()).as_nanos() as u64;
+    let least = is_on.then(|| (0..64).map(|_| cost().max(1)).min());
+    CLOCK_COST.store(least.flatten().unwrap_or(0), Relaxed);
+}
+
+/// Adds the CPU time of `work` to a counter, while `perf_rings` is on.
+pub fn timed<T>(counter: Counter, work: impl FnOnce() -> T) -> T {
+    let cost = CLOCK_COST.load(Relaxed);
+    let start = (cost > 0).then(thread_cpu_time);
+    let result = work();
+    if let Some(start) = start {
+        let spent = thread_cpu_time().saturating_sub(start).as_nanos() as u64;
+        add(counter, spent.saturating_sub(cost));
+    }
+    result
+}
+
+/// Gives a name to the threads that `work` starts, by which the broker tells whose CPU time is whose.
+pub fn starting_threads_named<T>(name: &str, work: impl FnOnce() -> T) -> T {
+    let own = prctl::get_name().unwrap_or_default();
+    let _ = prctl::set_name(&CString::new(name).unwrap_or_default());
+    let result = work();
+    let _ = prctl::set_name(&own);
+    result
+}
+
+/// Counts the CPU time and the allocations of `work` as the drawing of a frame.
+pub fn drawing<T>(work: impl FnOnce() -> T) -> T {
+    let (start, before) = (thread_cpu_time(), allocations::of_this_thread());
+    let result = work();
+    add(Counter::DrawingAllocations, allocations::of_this_thread() - before);
+    add(Counter::DrawingNanos, thread_cpu_time().saturating_sub(start).as_nanos() as u64);
+    result
 }
 
 /// Extends the heartbeat's deadline until the result is dropped.
@@ -47,6 +98,7 @@ pub fn thread_cpu_time() -> Duration {
 /// Counts frames, and publishes the median CPU time that the calling thread spends on one.
 pub struct FrameMeter {
     last: Duration,
+    last_end: Instant,
     recent: [u64; 128],
     frames: usize,
 }
@@ -55,6 +107,7 @@ impl Default for FrameMeter {
     fn default() -> Self {
         Self {
             last: thread_cpu_time(),
+            last_end: Instant::now(),
             recent: [0; _],
             frames: 0,
         }
@@ -75,12 +128,17 @@ impl FrameMeter {
         let spent = now.saturating_sub(std::mem::replace(&mut self.last, now));
         self.recent[self.frames % self.recent.len()] = spent.as_nanos() as u64;
         self.frames += 1;
-        let mut samples = self.recent;
-        let samples = &mut samples[..self.frames.min(self.recent.len())];
-        let median = *samples.select_nth_unstable(samples.len() / 2).1;
-        if let Some(page) = PAGE.get() {
+        let before = std::mem::replace(&mut self.last_end, Instant::now());
+        let Some(page) = PAGE.get() else {
+            return;
+        };
+        if self.frames < 16 || self.frames.is_multiple_of(16) {
+            let mut samples = self.recent;
+            let samples = &mut samples[..self.frames.min(self.recent.len())];
+            let median = *samples.select_nth_unstable(samples.len() / 2).1;
             page.set(Counter::CpuNanosPerFrame, median);
-            page.count(Counter::Frames);
         }
+        let micros = |time: Duration| time.as_micros().try_into().unwrap_or(u32::MAX);
+        page.count_frame([spent, self.last_end - before].map(micros));
     }
 }

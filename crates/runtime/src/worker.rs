@@ -16,14 +16,17 @@ use shm_protocol::control::{Order, Report, clip};
 use shm_protocol::link::decode_exactly;
 use shm_protocol::observation::{Probe, Scrutiny};
 use shm_protocol::setup::{Role, Session, Setup, descriptor};
-use shm_protocol::status::{Activity, StatusPage};
+use shm_protocol::status::{Activity, Counter, StatusPage};
 use tier::clock::Clock;
 
 use crate::control::Control;
 use crate::lockstep::{self, Lockstep};
 use crate::peer::Attachment;
-use crate::status::{PAGE, beat};
+use crate::status::{PAGE, beat, count, time_rings, timed};
 use crate::{blame, log, report, tap};
+
+/// Descriptors that one wait can watch: a link to every guest, and a few more.
+const WATCH_LIMIT: usize = 64;
 
 /// Runs a worker's main function, and tells the broker why if it fails.
 pub fn run(main: fn() -> Result<()>) -> ExitCode {
@@ -53,6 +56,8 @@ pub struct Worker {
     control: ManuallyDrop<Control>,
     socket: Option<UdpSocket>,
     lockstep: Option<Lockstep>,
+    /// The wait that has just ended found that the broker had said nothing.
+    is_silent: bool,
 }
 
 impl Worker {
@@ -84,6 +89,7 @@ impl Worker {
         let control = ManuallyDrop::new(Control::connect()?);
         PAGE.get_or_init(|| page);
         log::install();
+        time_rings(setup.convars.is_on("perf_rings"));
         blame::set_quarantine(&setup.quarantine);
         let _ = nix::sys::prctl::set_name(&std::ffi::CString::new(setup.role.name())?);
 
@@ -91,6 +97,7 @@ impl Worker {
             setup,
             clock: lockstep.as_ref().map_or_else(Clock::real, Lockstep::clock),
             lockstep,
+            is_silent: false,
             control,
             socket,
         };
@@ -150,6 +157,7 @@ impl Worker {
     pub fn next_event(&mut self) -> Result<Option<Event>> {
         let order = match &mut self.lockstep {
             Some(lockstep) => lockstep.orders.pop_front(),
+            None if std::mem::take(&mut self.is_silent) => None,
             None => self.receive_within(Duration::ZERO)?,
         };
         let Some(order) = order else {
@@ -172,7 +180,10 @@ impl Worker {
             }
             Order::Probe(Probe::Hang) => lockstep::hang(),
             Order::Probe(Probe::StrayByte) => tap::spoil_next_frame(),
-            Order::ConVar(convar) => self.setup.convars.set(convar.clone()),
+            Order::ConVar(convar) => {
+ self.setup.convars.set(convar.clone());
+ time_rings(self.setup.convars.is_on("perf_rings"));
+}
             Order::Mount(change) => self.setup.mounts.apply(change.clone()),
             Order::Quarantine(hashes) => blame::set_quarantine(hashes),
             _ => {}
@@ -184,11 +195,20 @@ impl Worker {
     /// second at most, so that an idle worker's heart keeps beating. In lockstep it sleeps until the
     /// next step instead.
     pub fn wait(&mut self, others: &[Option<BorrowedFd<'_>>], timeout: Duration) {
+        self.wait_for(others.iter().copied(), timeout);
+    }
+
+    /// Like [`Self::wait`].
+    pub fn wait_for<'a>(&mut self, others: impl Iterator<Item = Option<BorrowedFd<'a>>>, timeout: Duration) {
         if self.is_in_lockstep() {
             report(Report::Stepped);
             self.park();
         } else {
-            self.poll(others, timeout.min(self.longest_sleep()));
+            // The usual wait is too short for the limit to need looking up.
+            let is_short = timeout <= Duration::from_millis(25);
+            let timeout = if is_short { timeout } else { timeout.min(self.longest_sleep()) };
+            self.is_silent = !self.poll(others, timeout);
+            count(Counter::Wakeups);
         }
     }
 
@@ -211,16 +231,19 @@ impl Worker {
     }
 
     fn receive_within(&self, timeout: Duration) -> Result<Option<Order>> {
-        let has_spoken = self.poll(&[], timeout);
+        let has_spoken = self.poll(std::iter::empty(), timeout);
         has_spoken.then(|| self.control.receive()).transpose()
     }
 
     /// Whether the control socket is readable.
-    fn poll(&self, others: &[Option<BorrowedFd<'_>>], timeout: Duration) -> bool {
-        let mut watched: Vec<PollFd<'_>> = std::iter::once(self.control.socket.as_fd())
-            .chain(others.iter().flatten().copied())
-            .map(|fd| PollFd::new(fd, PollFlags::POLLIN))
-            .collect();
-        ppoll(&mut watched, Some(timeout.into()), None).is_ok() && watched[0].any() == Some(true)
+    fn poll<'a>(&self, others: impl Iterator<Item = Option<BorrowedFd<'a>>>, timeout: Duration) -> bool {
+        let watch = |fd| PollFd::new(fd, PollFlags::POLLIN);
+        let mut watched: [_; WATCH_LIMIT] = std::array::from_fn(|_| watch(self.control.socket.as_fd()));
+        let mut length = 1;
+        for (place, fd) in watched[1..].iter_mut().zip(others.flatten()) {
+            (*place, length) = (watch(fd), length + 1);
+        }
+        let sleep = || ppoll(&mut watched[..length], Some(timeout.into()), None);
+        timed(Counter::WakeNanos, sleep).is_ok() && watched[0].any() == Some(true)
     }
 }

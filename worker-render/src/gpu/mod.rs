@@ -13,6 +13,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
 use shm_protocol::control::Report;
+use shm_protocol::status::RASTERISER_THREAD;
 use wgpu::util::DeviceExt;
 
 /// Cheap to clone, and usable on any thread.
@@ -48,8 +49,12 @@ impl Gpu {
             required_limits: adapter.limits(),
             ..Default::default()
         };
-        let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
-            .with_context(|| format!("opening {name}"))?;
+        let open = || pollster::block_on(adapter.request_device(&descriptor));
+        let opened = match adapter.get_info().device_type {
+            wgpu::DeviceType::Cpu => runtime::starting_threads_named(RASTERISER_THREAD, open),
+            _ => open(),
+        };
+        let (device, queue) = opened.with_context(|| format!("opening {name}"))?;
         tracing::info!("drawing with {name}");
 
         let failure = Arc::new(OnceLock::new());

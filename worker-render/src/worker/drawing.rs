@@ -117,15 +117,14 @@ impl Painter<'_> {
                 else {
                     return Ok(());
                 };
-                gpu.queue
-                    .submit([self.renderer.draw(&image.texture, overlay)]);
+                runtime::drawing(|| gpu.queue.submit([self.renderer.draw(&image.texture, overlay)]));
                 self.meter.uncounted(|| gpu.queue.present(image));
             }
             Output::Offscreen(texture) => {
                 // Without a window the size never changes.
                 let texture =
                     texture.get_or_insert_with(|| target::offscreen(gpu, size, OFFSCREEN_FORMAT));
-                gpu.queue.submit([self.renderer.draw(texture, overlay)]);
+                runtime::drawing(|| gpu.queue.submit([self.renderer.draw(texture, overlay)]));
                 self.meter.uncounted(|| gpu.finish())?;
             }
         }

@@ -58,6 +58,7 @@ pub fn run() -> Result<()> {
         let swapchain = Swapchain::new(&gpu, surface)?;
         (Some(window), gpu, Output::Window(swapchain))
     };
+    runtime::add(shm_protocol::status::Counter::IsSoftware, gpu.is_software().into());
     worker.seal()?;
     let detail = match worker.setup.mode {
         Mode::Normal | Mode::Safe => Detail::Full,
@@ -186,8 +187,8 @@ impl<'a> Desk<'a> {
                 || self.guests.is_urgent()
                 || self.last_read.is_some_and(|it| it.elapsed() < PATIENCE);
             let doorbell = self.realm.doorbell().filter(|_| !is_full);
-            let doorbells = Vec::from_iter(self.guests.doorbells(self.mailbox).chain([doorbell]));
-            (self.worker).wait(&doorbells, if is_urgent { INPUT_INTERVAL } else { PULSE });
+            let doorbells = self.guests.doorbells(self.mailbox).chain([doorbell]);
+            (self.worker).wait_for(doorbells, if is_urgent { INPUT_INTERVAL } else { PULSE });
         }
         Ok(())
     }

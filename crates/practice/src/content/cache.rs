@@ -38,6 +38,23 @@ pub fn install(
     Ok(game)
 }
 
+/// Adds files to what [`install`] returned, unless the `last` of them is there.
+pub fn add(game: &Path, last: &str, generate: fn() -> io::Result<Vec<File>>) -> io::Result<()> {
+    let lock = fs::File::create(game.with_file_name("lock"))?;
+    lock.lock()?;
+    if game.join(last).is_file() {
+        return Ok(());
+    }
+    let staged = game.with_file_name("incomplete.file");
+    for (path, bytes) in generate()? {
+        let path = game.join(path);
+        write(&staged, &bytes)?;
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::rename(&staged, path)?;
+    }
+    Ok(())
+}
+
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     let mut file = fs::File::create(path)?;

@@ -16,6 +16,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub const MAP_NAME: &str = "practice";
+/// The map for crowded scenes, with vis and without. See [`install_town`].
+pub const TOWN_NAMES: [&str; 2] = ["practice_town", "practice_town_novis"];
 const MAP_PATH: &str = "maps/practice.bsp";
 
 /// An animated figure 72 units tall that faces +X, with its origin between its soles.
@@ -92,6 +94,23 @@ pub fn install(cache_dir: &Path) -> io::Result<PathBuf> {
         let problem = format!("writing the practice map to {}: {error}", folder.display());
         io::Error::new(error.kind(), problem)
     })
+}
+
+/// Adds the town and its props to what [`install`] makes. Few want them, so they are made on demand.
+pub fn install_town(cache_dir: &Path) -> io::Result<()> {
+    let last = format!("maps/{}.bsp", TOWN_NAMES[0]);
+    cache::add(&install(cache_dir)?, &last, generate_town)
+}
+
+pub(crate) fn town_props() -> impl Iterator<Item = PropModel> {
+    models::goods::all()
+}
+
+fn generate_town() -> io::Result<Vec<File>> {
+    let maps = rayon::ThreadPoolBuilder::new()
+        .build_scoped(|thread| thread.run(), |pool| pool.install(map::compile_town))
+        .map_err(io::Error::other)?;
+    Ok(models::goods::files().chain(maps).collect())
 }
 
 fn generate() -> io::Result<Vec<File>> {

@@ -323,3 +323,32 @@ fn racing_installs_generate_once_and_replace_older_versions() {
     assert_eq!(runs.into_inner(), 2);
     assert!(!old.exists());
 }
+
+#[test]
+fn the_towns_vis_hides_most_of_it_and_nothing_that_a_ray_reaches() {
+    let files: HashMap<_, _> = generate_town().unwrap().into_iter().collect();
+    let [with, without] =
+        TOWN_NAMES.map(|name| Bsp::parse(files[&format!("maps/{name}.bsp")].clone()).unwrap());
+    let world = World::from_map(&with, |path| files.get(path)).unwrap();
+    let mut random = fastrand::Rng::with_seed(1);
+    let (mut pairs, mut hidden) = (0, 0);
+    while pairs < 4000 {
+        let mut part = || random.f32() * 2.0 - 1.0;
+        let ends = [(); 2].map(|()| vec3(part() * 4700.0, part() * 4000.0, 64.0));
+        let [Some(from), Some(to)] = ends.map(|it| with.leaves()[with.leaf_at(it)].cluster()) else {
+            continue;
+        };
+        let is_listed = with.visible_clusters(Some(from)).contains(to);
+        assert!(is_listed || world.trace_ray(ends[0], ends[1], mask::SOLID).hit(), "{ends:?}");
+        assert!(without.visible_clusters(Some(from)).contains(to));
+        (pairs, hidden) = (pairs + 1, hidden + u32::from(!is_listed));
+    }
+    assert!(hidden > pairs / 2, "{hidden}");
+
+    assert_eq!(town_props().count(), 56);
+    for prop in town_props() {
+        let (least, most) = Mdl::parse(&files[prop.path]).unwrap().hull();
+        assert!((least.z + prop.half_height).abs() < 0.01, "{}", prop.path);
+        assert!(least.abs().max(most).truncate().length() < 24.0, "{}", prop.path);
+    }
+}

@@ -5,7 +5,7 @@ use collision::Bounds;
 use glam::Vec3;
 
 use super::tables::Tables;
-use crate::content::{BALL, BARREL, BOT_MODEL, CRATE, FOOTSTEP_SOUNDS, PropModel};
+use crate::content::{BALL, BARREL, BOT_MODEL, CRATE, FOOTSTEP_SOUNDS, PropModel, town_props};
 
 /// Half the width that a prop needs, whichever way it is turned.
 const PROP_RADIUS: f32 = 24.0;
@@ -23,7 +23,7 @@ pub(super) struct Cast {
 }
 
 impl Cast {
-    pub fn precache(tables: &mut Tables) -> Result<Self> {
+    pub fn precache(tables: &mut Tables, is_town: bool) -> Result<Self> {
         let model = |model: PropModel| {
             let corner = Vec3::new(PROP_RADIUS, PROP_RADIUS, model.half_height);
             Ok(Model {
@@ -32,8 +32,12 @@ impl Cast {
                 hull: Bounds::new(-corner, corner),
             })
         };
+        let props = match is_town {
+            true => town_props().collect(),
+            false => vec![CRATE, BARREL, BALL],
+        };
         Ok(Self {
-            props: [CRATE, BARREL, BALL]
+            props: props
                 .into_iter()
                 .map(model)
                 .collect::<Result<_>>()?,

@@ -9,6 +9,7 @@ use protocol::game_event::{FieldValue, GameEvent};
 use protocol::user_message::UserMessage;
 
 use super::Server;
+use super::crowd::parse_count;
 use super::signon::player_say;
 
 /// The furthest from the middle of a map that a coordinate can say.
@@ -74,6 +75,8 @@ impl Server {
                 );
                 self.change_level(rest)?;
             }
+            "practice_bots" => (self.level).set_bot_count(parse_count(rest, name)?, &self.blueprints)?,
+            "practice_props" => (self.level).set_prop_count(parse_count(rest, name)?, &self.blueprints)?,
             "practice_create" => return self.create_by_hand(rest).map(Some),
             "practice_set" => self.set_by_hand(rest)?,
             "practice_remove" => self.remove_by_hand(rest)?,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use collision::movement::{Command, Settings};
+use collision::movement::Command;
 use collision::{SpawnPoint, World};
 use fastrand::Rng;
 use formats::bsp::Bsp;
@@ -18,12 +18,11 @@ use protocol::user_command::UserCommand;
 use shm_protocol::setup::PracticeScene;
 use vfs::Vfs;
 
-use super::bots::Bot;
 use super::cast::Cast;
-use super::classes::{Blueprints, wire_color};
+use super::classes::Blueprints;
+use super::crowd::Crowd;
 use super::obstacles::Obstacles;
 use super::player::Player;
-use super::props::{self, Floor, Mover};
 use super::sandbox::Sandbox;
 use super::tables::Tables;
 use super::vehicles::Vehicle;
@@ -57,17 +56,16 @@ pub(super) struct Level {
     pub vehicles: BTreeMap<usize, Vehicle>,
     pub sandbox: Sandbox,
     pub armoury: Armoury,
-    spawns: Vec<SpawnPoint>,
-    cast: Cast,
+    pub spawns: Vec<SpawnPoint>,
+    pub cast: Cast,
     /// By slot.
     players: Vec<Option<Player>>,
     /// What a new player's entity starts as. Its serial is the last one given out.
     newcomer: Entity,
-    bots: Vec<Bot>,
-    movers: Vec<Mover>,
+    pub crowd: Crowd,
     /// By index. The players' places stay empty, since each client sees them differently.
     pub entities: Vec<Option<Entity>>,
-    random: Rng,
+    pub random: Rng,
 }
 
 impl Level {
@@ -84,13 +82,15 @@ impl Level {
         let slots = HUMAN_SLOTS + scene.bots as usize;
         let mut tables = Tables::new(blueprints)?;
         let map_model = tables.model(&format!("maps/{}.bsp", scene.map))?;
-        let cast = Cast::precache(&mut tables)?;
+        let mut crowd = Crowd::default();
+        crowd.is_town = crate::content::TOWN_NAMES.contains(&&*scene.map);
+        let cast = Cast::precache(&mut tables, crowd.is_town)?;
 
         let mut entities = vec![None; slots + 1];
         entities[0] = Some(blueprints.world.make(map_model, Vec3::ZERO, Vec3::ZERO));
         // The last index is the one that handles use for "nothing".
         let things = (scene.props + scene.constraints) as usize;
-        let room = DIALECT.max_entities() - 1 - entities.len() - things;
+        let room = (DIALECT.max_entities() - 1 - entities.len()).saturating_sub(things);
         entities.extend(
             scenery::load(&map, room, &mut tables, blueprints)?
                 .into_iter()
@@ -118,62 +118,13 @@ impl Level {
             cast,
             players: (0..slots).map(|_| None).collect(),
             newcomer,
-            bots: Vec::new(),
-            movers: Vec::new(),
+            crowd,
             entities,
             random: Rng::with_seed(seed),
         };
         level.populate(scene, blueprints)?;
         level.update_obstacles();
         Ok(level)
-    }
-
-    fn populate(&mut self, scene: &PracticeScene, blueprints: &Blueprints) -> Result<()> {
-        let mut floor = Floor::new(&self.world, &self.spawns);
-        let hull = Settings::SANDBOX.standing_hull;
-        let homes: Vec<_> = (0..scene.bots)
-            .map(|_| floor.place(hull, &mut self.random))
-            .collect();
-        let props = props::scatter(scene.props, &self.cast.props, &mut floor, &mut self.random);
-
-        let first = self.entities.len();
-        self.movers = Mover::choose(&props, first, &self.world, &mut self.random);
-        let make = |prop: &props::Prop| {
-            blueprints
-                .prop
-                .make(prop.model, prop.origin, Vec3::Y * prop.yaw)
-        };
-        self.entities.extend(props.iter().map(make).map(Some));
-        for (prop, index) in props.iter().zip(first..) {
-            self.embody(index, prop.path, prop.origin, Vec3::Y * prop.yaw);
-            self.lend(index);
-        }
-        props::tie(scene.constraints, &props, first, self)?;
-        for (home, number) in homes.into_iter().zip(1..) {
-            self.add_bot(number, home, blueprints);
-        }
-        Ok(())
-    }
-
-    fn add_bot(&mut self, number: u8, home: Vec3, blueprints: &Blueprints) {
-        let slot = HUMAN_SLOTS + self.bots.len();
-        let info = PlayerInfo {
-            name: format!("Bot{number:02}"),
-            user_id: number.into(),
-            steam_id: "BOT".into(),
-            friends_id: 0,
-            is_bot: true,
-        };
-        self.add_player(slot, &info);
-        let [red, green, blue] = [(); 3].map(|()| self.random.u8(110..));
-        if let Some(player) = &mut self.players[slot] {
-            player.teleport(home);
-            player.public.set(
-                &blueprints.player.color,
-                wire_color([red, green, blue, u8::MAX]),
-            );
-        }
-        self.bots.push(Bot::new(slot, home, self.random.fork()));
     }
 
     pub fn add_player(&mut self, slot: usize, info: &PlayerInfo) {
@@ -288,16 +239,16 @@ impl Level {
 
     fn move_bots_and_props(&mut self, tick: Tick) {
         self.age = self.age.wrapping_add(1);
-        for number in 0..self.bots.len() {
-            let bot = &mut self.bots[number];
+        for number in 0..self.crowd.bots.len() {
+            let bot = &mut self.crowd.bots[number];
             if let Some(player) = &self.players[bot.slot] {
                 let space = self.obstacles.space(&self.world, bot.slot);
                 let (slot, command) = (bot.slot, bot.think(&player.state, space));
                 self.move_player(slot, &command);
             }
         }
-        for number in 0..self.movers.len() {
-            self.movers[number].play(self);
+        for number in 0..self.crowd.movers.len() {
+            self.crowd.movers[number].play(self);
         }
         self.drive_vehicles();
         self.simulate_things(tick);
@@ -321,7 +272,7 @@ impl Level {
     }
 
     pub fn bot_positions(&self) -> impl Iterator<Item = Vec3> {
-        let players = self.bots.iter().filter_map(|bot| self.player(bot.slot));
+        let players = self.crowd.bots.iter().filter_map(|bot| self.player(bot.slot));
         players.map(|player| player.state.origin)
     }
 

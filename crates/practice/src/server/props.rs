@@ -14,8 +14,6 @@ use super::cast::Model;
 use super::level::Level;
 use super::sandbox::{Aim, Kind, Look};
 
-/// One in this many props moves.
-const MOVER_SHARE: usize = 8;
 /// Props stand on a grid of this size, so that none overlap.
 const CELL: f32 = 64.0;
 const SPAWN_CLEARANCE: f32 = 128.0;
@@ -33,7 +31,12 @@ pub(super) struct Prop {
     pub origin: Vec3,
     pub yaw: f32,
     /// From its origin to the middle of its top.
-    top: Vec3,
+    pub top: Vec3,
+    pub moves: bool,
+}
+
+fn cell(spot: Vec3) -> [i32; 3] {
+    (spot / CELL).round().as_ivec3().to_array()
 }
 
 /// Finds free floor by walking outwards from the spawn points, and through walls only when cramped.
@@ -46,18 +49,24 @@ pub(super) struct Floor<'a> {
 }
 
 impl<'a> Floor<'a> {
-    pub fn new(world: &'a World, spawns: &'a [SpawnPoint]) -> Self {
+    /// It starts from so many of the spawn points.
+    pub fn new(world: &'a World, spawns: &'a [SpawnPoint], starts: usize) -> Self {
         Self {
             world,
             spawns,
-            reached: spawns.iter().take(4).map(|spawn| spawn.origin).collect(),
+            reached: spawns.iter().take(starts).map(|spawn| spawn.origin).collect(),
             heights: BTreeMap::new(),
         }
     }
 
+    /// Keeps others from where something stands already.
+    pub fn occupy(&mut self, foot: Vec3, height: f32) {
+        *self.heights.entry(cell(foot)).or_default() += height;
+        self.reached.push(foot);
+    }
+
     /// A free place for `hull`. When the floor is full, things are stacked.
     pub fn place(&mut self, hull: Bounds, random: &mut Rng) -> Vec3 {
-        let cell = |spot: Vec3| (spot / CELL).round().as_ivec3().to_array();
         let mut spot = self.reached[random.usize(..self.reached.len())];
         for tries in 0..TRIES {
             let through_walls = tries >= TRIES / 2;
@@ -120,6 +129,7 @@ pub(super) fn scatter(
         origin: floor.place(model.hull, random),
         yaw: random.f32() * 360.0,
         top: Vec3::Z * model.hull.max.z,
+        moves: false,
     };
     models
         .iter()
@@ -138,14 +148,13 @@ pub(super) struct Mover {
     lift: f32,
     seconds: f32,
     phase: f32,
+    /// The share of each period that is spent in the air.
+    aloft: f32,
 }
 
 impl Mover {
-    /// The share of each period that is spent in the air.
-    const AWAKE: f32 = 0.85;
-
     /// `first` is the entity index of the first prop.
-    pub fn choose(props: &[Prop], first: usize, world: &World, random: &mut Rng) -> Vec<Self> {
+    pub fn choose(props: &[Prop], first: usize, aloft: f32, world: &World, random: &mut Rng) -> Vec<Self> {
         let mover = |(prop, index): (&Prop, usize)| {
             let (top, lift) = (
                 prop.origin + prop.top,
@@ -161,19 +170,20 @@ impl Mover {
                         .fraction,
                 seconds: 4.0 + random.f32() * 5.0,
                 phase: random.f32(),
+                aloft,
             }
         };
         props
             .iter()
             .zip(first..)
-            .step_by(MOVER_SHARE)
+            .filter(|it| it.0.moves)
             .map(mover)
             .collect()
     }
 
     pub fn play(self, level: &mut Level) -> Option<()> {
         let periods = f64::from(level.age) * f64::from(TICK_SECONDS / self.seconds);
-        let progress = (periods + f64::from(self.phase)).fract() as f32 / Self::AWAKE;
+        let progress = (periods + f64::from(self.phase)).fract() as f32 / self.aloft;
         let body = level
             .untouched_body(self.index)
             .filter(|_| progress < 1.0)?;
@@ -208,7 +218,7 @@ pub(super) fn tie(count: u32, props: &[Prop], first: usize, level: &mut Level) -
         let ends = aims.map(|aim| aim.position);
         let way = (ends[0] - ends[1]).abs();
         // A mover's rope is long enough not to drag the other prop along.
-        let is_lifted = from % MOVER_SHARE == 0 || to % MOVER_SHARE == 0;
+        let is_lifted = props[from].moves || props[to].moves;
         let lift = Vec3::Z * HIGHEST_LIFT * f32::from(is_lifted);
         let (shortest, longest) = (0.0, (way + lift).length() * ROPE_SLACK);
         let look = Look {

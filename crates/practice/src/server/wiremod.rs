@@ -27,7 +27,7 @@ pub(super) const REQUESTS: [&str; 7] = [
     "wire_overlay_request",
     "wire_ports",
 ];
-const PART_LIMIT: usize = 256;
+const PART_LIMIT: usize = 1024;
 const MONITOR: &str = "models/kobilica/wiremonitorbig.mdl";
 
 type Ports = &'static [(&'static str, &'static str)];

@@ -1,11 +1,12 @@
 //! The entity lump, and the lights that the entities stand for.
 
+use collision::Bounds;
 use formats::bsp::{LightKind, WorldLight};
 use glam::{Vec3, vec3};
 use zerocopy::FromZeros;
 
+use super::Design;
 use super::light::{Lamp, SKY, SUN};
-use super::{Design, WORLD};
 use crate::content::materials::sprites::{CABLE, GLOW, TUFTS};
 use crate::content::materials::{SKY_NAME, toward_sun};
 
@@ -73,7 +74,7 @@ impl Design {
 }
 
 /// The first, and then 72 behind it and to its sides.
-fn spawns() -> impl Iterator<Item = (Vec3, f32)> {
+pub fn yard_spawns() -> impl Iterator<Item = (Vec3, f32)> {
     let spot = |index: i16| {
         let (rank, file) = (index / 12, index % 12);
         let side = if file % 2 == 0 { 1 } else { -1 };
@@ -83,12 +84,12 @@ fn spawns() -> impl Iterator<Item = (Vec3, f32)> {
     std::iter::once(FIRST_SPAWN).chain((0..72).map(spot))
 }
 
-pub fn text(design: &Design) -> String {
+pub fn text(design: &Design, air: Bounds) -> String {
     let world = [
         ("skyname", SKY_NAME),
         ("detailmaterial", TUFTS),
-        ("world_mins", &words(WORLD.min)),
-        ("world_maxs", &words(WORLD.max)),
+        ("world_mins", &words(air.min)),
+        ("world_maxs", &words(air.max)),
     ];
     let shine = -toward_sun();
     let (pitch, yaw) = (shine.z.asin(), shine.y.atan2(shine.x));
@@ -119,7 +120,7 @@ pub fn text(design: &Design) -> String {
         ];
         text += &entity("light", &pairs);
     }
-    for (origin, yaw) in spawns() {
+    for &(origin, yaw) in &design.spawns {
         let (origin, angles) = (words(origin), words(Vec3::Y * yaw));
         text += &entity(
             "info_player_start",

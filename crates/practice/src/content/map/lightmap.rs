@@ -187,7 +187,7 @@ pub fn bake(face: &Face, luxel: f32, light: &Light) -> Vec<(u8, Vec<LightColor>)
 }
 
 /// A few cubes for an open leaf, at the height of a player's chest where the leaf allows.
-pub fn ambient_cubes(leaf: Bounds, light: &Light) -> Vec<AmbientSample> {
+pub fn ambient_cubes(leaf: Bounds, light: &Light, ground: impl Fn(Vec2) -> f32) -> Vec<AmbientSample> {
     let spots: &[Vec2] = if leaf.size().truncate().min_element() > 256.0 {
         &[
             vec2(0.2, 0.2),
@@ -201,7 +201,7 @@ pub fn ambient_cubes(leaf: Bounds, light: &Light) -> Vec<AmbientSample> {
     };
     let cube = |spot: &Vec2| {
         let place = leaf.min.truncate() + leaf.size().truncate() * *spot;
-        let chest = terrain::height(place).max(leaf.min.z) + 48.0;
+        let chest = ground(place).max(leaf.min.z) + 48.0;
         let mut point = place.extend(chest.min(leaf.max.z - 1.0));
         while light.is_buried(point) {
             point.z += 32.0;

@@ -10,14 +10,16 @@ mod light;
 mod lightmap;
 mod lumps;
 mod mountains;
+mod sightlines;
 mod terrain;
+mod town;
 mod tree;
 mod yard;
 
 use collision::Bounds;
 use glam::{Affine3A, Vec2, Vec3, vec3};
 
-use super::{File, MAP_PATH};
+use super::{File, MAP_PATH, TOWN_NAMES};
 use brush::Brush;
 
 /// The air between the bedrock and the sky.
@@ -33,6 +35,8 @@ struct Design {
     lamps: Vec<light::Lamp>,
     overlays: Vec<Overlay>,
     tufts: Vec<Tuft>,
+    /// Each with its yaw.
+    spawns: Vec<(Vec3, f32)>,
     /// The text of the entities that nothing else here stands for.
     entities: String,
 }
@@ -79,13 +83,20 @@ pub fn compile() -> [File; 2] {
     garden::build(&mut design);
     mountains::build(&mut design);
     terrain::plant_trees(&mut design);
+    design.spawns.extend(entities::yard_spawns());
 
     let models = super::models::all();
     let tree = tree::Tree::new(&design.brushes);
     let patches = terrain::patches();
     let faces = faces::visible(&design.brushes, &tree, &patches);
     let light = light::Light::new(&design, &models);
+    // It is one open space, and its hall is full of windows. Only the 3D sky is apart.
+    let in_sky = Vec::from_iter(tree.open_leaves().map(mountains::holds));
+    let row = |&sky: &bool| in_sky.iter().map(|&it| it == sky).collect();
     let map = lumps::write(&lumps::Compiled {
+        air: WORLD,
+        is_yard: true,
+        visibility: &Vec::from_iter(in_sky.iter().map(row)),
         design: &design,
         models: &models,
         tree: &tree,
@@ -94,4 +105,25 @@ pub fn compile() -> [File; 2] {
         light: &light,
     });
     [(MAP_PATH.to_owned(), map), cubemap::file(&light)]
+}
+
+/// The town without vis, and with it.
+pub fn compile_town() -> [File; 2] {
+    let mut design = Design::default();
+    town::build(&mut design);
+    let tree = tree::Tree::new(&design.brushes);
+    let leaves = Vec::from_iter(tree.open_leaves());
+    let map = lumps::write(&lumps::Compiled {
+        air: town::AIR,
+        is_yard: false,
+        visibility: &sightlines::rows(&leaves, &Vec::from_iter(town::houses())),
+        faces: &faces::visible(&design.brushes, &tree, &[]),
+        light: &light::Light::new(&design, &[]),
+        design: &design,
+        models: &[],
+        tree: &tree,
+        patches: &[],
+    });
+    let [with, without] = TOWN_NAMES.map(|name| format!("maps/{name}.bsp"));
+    [(without, lumps::without_vis(map.clone())), (with, map)]
 }

@@ -43,6 +43,11 @@ impl Tree {
         tree
     }
 
+    /// Each is a cluster of its own.
+    pub fn open_leaves(&self) -> impl Iterator<Item = Bounds> {
+        self.leaves.iter().filter(|it| !it.solid).map(|it| it.bounds)
+    }
+
     fn leaf(&mut self, bounds: Bounds, contents: Contents) -> Child {
         let [solid, water] = [Contents::SOLID, Contents::WATER].map(|it| contents.contains(it));
         self.leaves.push(Leaf {

@@ -1,6 +1,7 @@
 //! The shapes of the models.
 
 mod bot;
+pub mod goods;
 mod mesh;
 mod motions;
 mod physics;

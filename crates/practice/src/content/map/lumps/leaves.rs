@@ -1,5 +1,7 @@
 //! The lumps of the tree: nodes, leaves, visibility and ambient light.
 
+use std::collections::HashMap;
+
 use collision::Contents;
 use formats::bsp::{self, Child, Lump};
 use glam::Vec3;
@@ -12,7 +14,7 @@ use super::{Compiled, Writer};
 use crate::content::map::brush::{Finish, overlap};
 use crate::content::map::faces::Home;
 use crate::content::map::garden::POOL;
-use crate::content::map::{lightmap, mountains, tree};
+use crate::content::map::{lightmap, mountains, terrain, tree};
 use crate::content::materials::clear::WATER;
 
 /// Area 1, and the flag of a leaf from which the 3D sky can be seen.
@@ -34,6 +36,9 @@ pub fn write(map: &Compiled, shared: &mut Shared, out: &mut Writer) {
     };
     out.lump(Lump::Models, &[model]);
     out.lump(Lump::Areas, &[bsp::Area::new_zeroed(); 3]);
+    if !map.is_yard {
+        return;
+    }
     let pool = bsp::WaterVolume {
         surface_z: POOL.max.z.into(),
         min_z: POOL.min.z.into(),
@@ -115,37 +120,28 @@ fn write_leaves(map: &Compiled, out: &mut Writer) {
     out.lump(Lump::LeafBrushes, &brushes);
 }
 
-/// The map is one open space and its hall is full of windows, so all its clusters share one row
-/// in which they are all visible. Those of the 3D sky share another.
+/// Clusters that see the same share a row.
 fn write_visibility(map: &Compiled, out: &mut Writer) {
-    let open = map.tree.leaves.iter().filter(|leaf| !leaf.solid);
-    let in_sky: Vec<bool> = open.map(|leaf| mountains::holds(leaf.bounds)).collect();
-    let rows = [false, true].map(|sky| {
-        let bits = |eight: &[bool]| {
-            eight
-                .iter()
-                .rfold(0, |bits, &it| bits << 1 | u8::from(it == sky))
-        };
-        // A zero is followed by how many zeros it stands for.
-        let stored = |byte: u8| std::iter::once(byte).chain((byte == 0).then_some(1));
-        in_sky
-            .chunks(8)
-            .map(bits)
-            .flat_map(stored)
-            .collect::<Vec<u8>>()
-    });
-    let offset = |sky: bool| (4 + 8 * in_sky.len() + usize::from(sky) * rows[0].len()) as u32;
-    let mut words = vec![in_sky.len() as u32];
-    words.extend(in_sky.iter().flat_map(|&sky| [offset(sky); 2]));
-    out.lump(
-        Lump::Visibility,
-        &[words.as_bytes(), &rows.concat()].concat(),
-    );
+    let bits = |eight: &[bool]| eight.iter().rfold(0, |bits, &it| bits << 1 | u8::from(it));
+    // A zero is followed by how many zeros it stands for.
+    let stored = |byte: u8| std::iter::once(byte).chain((byte == 0).then_some(1));
+    let (clusters, mut known) = (map.visibility.len(), HashMap::new());
+    let (mut words, mut rows) = (vec![clusters as u32], Vec::new());
+    for row in map.visibility {
+        let offset = known.entry(row).or_insert_with(|| {
+            let offset = 4 + 8 * clusters + rows.len();
+            rows.extend(row.chunks(8).map(bits).flat_map(stored));
+            offset as u32
+        });
+        words.extend([*offset; 2]);
+    }
+    out.lump(Lump::Visibility, &[words.as_bytes(), &rows].concat());
 }
 
 fn write_ambient(map: &Compiled, out: &mut Writer) {
+    let ground = |at| if map.is_yard { terrain::height(at) } else { 0.0 };
     let sample = |leaf: &tree::Leaf| {
-        let cubes = (!leaf.solid).then(|| lightmap::ambient_cubes(leaf.bounds, map.light));
+        let cubes = (!leaf.solid).then(|| lightmap::ambient_cubes(leaf.bounds, map.light, ground));
         cubes.unwrap_or_default()
     };
     let leaves = &map.tree.leaves;

@@ -5,8 +5,9 @@ mod props;
 mod scenery;
 mod surfaces;
 
+use collision::Bounds;
 use formats::bsp::{self, Lump, LumpEntry};
-use zerocopy::{Immutable, IntoBytes};
+use zerocopy::{FromBytes, Immutable, IntoBytes};
 
 use super::faces::Face;
 use super::light::Light;
@@ -19,6 +20,11 @@ use crate::content::models::Model;
 const VERSION: u32 = 20;
 
 pub struct Compiled<'a> {
+    pub air: Bounds,
+    /// It has the hills, the pool and the cubemap.
+    pub is_yard: bool,
+    /// For each cluster, whether it sees each.
+    pub visibility: &'a [Vec<bool>],
     pub design: &'a Design,
     pub models: &'a [Model],
     pub tree: &'a Tree,
@@ -53,15 +59,25 @@ pub fn write(map: &Compiled) -> Vec<u8> {
         (header.signature, header.version) = (bsp::SIGNATURE, VERSION.into());
         let out = &mut Writer { file, header };
         let mut shared = surfaces::Shared::default();
-        out.lump(Lump::Entities, entities::text(map.design).as_bytes());
+        out.lump(Lump::Entities, entities::text(map.design, map.air).as_bytes());
         out.lump(Lump::WorldLights, &entities::world_lights(map.design));
         surfaces::write_faces(map, &mut shared, out);
         surfaces::write_terrain(map, out);
         surfaces::write_brushes(map, &mut shared, out);
         leaves::write(map, &mut shared, out);
         props::write(map, out);
-        scenery::write(map, &mut shared, out);
+        if map.is_yard {
+            scenery::write(map, &mut shared, out);
+        }
         shared.write(out);
     });
     file.0
+}
+
+/// What a map is like when its author has not run vis.
+pub fn without_vis(mut file: Vec<u8>) -> Vec<u8> {
+    if let Ok((header, _)) = bsp::Header::mut_from_prefix(&mut file) {
+        header.lumps[Lump::Visibility as usize].length = 0.into();
+    }
+    file
 }
