@@ -1,5 +1,8 @@
 //! Timing and reporting that the benchmarks share.
 
+#[cfg(any(feature = "scale", feature = "soak"))]
+pub mod session;
+
 use std::hint::black_box;
 use std::process::ExitCode;
 use std::time::Duration;

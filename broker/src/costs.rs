@@ -41,8 +41,14 @@ impl Percentiles {
     fn of(micros: impl Iterator<Item = u32>) -> Option<Self> {
         let mut micros = Vec::from_iter(micros);
         micros.sort_unstable();
-        let at = |percent: usize| f64::from(micros[(micros.len() * percent).div_ceil(100) - 1]) / 1e3;
-        (!micros.is_empty()).then(|| Self { p50: at(50), p90: at(90), p99: at(99), max: at(100) })
+        let at =
+            |percent: usize| f64::from(micros[(micros.len() * percent).div_ceil(100) - 1]) / 1e3;
+        (!micros.is_empty()).then(|| Self {
+            p50: at(50),
+            p90: at(90),
+            p99: at(99),
+            max: at(100),
+        })
     }
 }
 
@@ -53,7 +59,10 @@ pub fn process_cpu_ms(pid: i32) -> f64 {
 }
 
 fn rasteriser_cpu_ms(pid: i32) -> f64 {
-    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
     let nanos = threads.filter_map(|thread| {
         let read = |name| std::fs::read_to_string(thread.path().join(name)).ok();
         read("comm").filter(|it| it.starts_with(RASTERISER_THREAD))?;
@@ -66,7 +75,11 @@ impl Costs {
     pub fn read(pid: i32, page: &StatusPage) -> Self {
         let millis = |counter| page.get(counter) as f64 / 1e6;
         let is_software = page.get(Counter::IsSoftware) != 0;
-        let rasteriser_cpu_ms = if is_software { rasteriser_cpu_ms(pid) } else { 0.0 };
+        let rasteriser_cpu_ms = if is_software {
+            rasteriser_cpu_ms(pid)
+        } else {
+            0.0
+        };
         let times = |which: usize| Percentiles::of(page.frame_times().map(|it| it[which]));
         Self {
             frames: page.get(Counter::Frames),
@@ -94,9 +107,20 @@ mod tests {
 
     #[test]
     fn a_percentile_is_the_least_time_that_so_many_frames_keep_to() {
-        let expected = Percentiles { p50: 100.0, p90: 180.0, p99: 198.0, max: 200.0 };
-        assert_eq!(Percentiles::of((1..=200).rev().map(|it| it * 1000)), Some(expected));
-        assert_eq!(Percentiles::of([7000].into_iter()).map(|it| it.p50), Some(7.0));
+        let expected = Percentiles {
+            p50: 100.0,
+            p90: 180.0,
+            p99: 198.0,
+            max: 200.0,
+        };
+        assert_eq!(
+            Percentiles::of((1..=200).rev().map(|it| it * 1000)),
+            Some(expected)
+        );
+        assert_eq!(
+            Percentiles::of([7000].into_iter()).map(|it| it.p50),
+            Some(7.0)
+        );
         assert_eq!(Percentiles::of(std::iter::empty()), None);
     }
 }

@@ -76,9 +76,9 @@ pub fn prepare(game: Game<'_>, flags: Flags, commands: Vec<Vec<String>>) -> Resu
             Target::Server(address)
         }
         Game::Map(name) => {
- content::provide_map(&name, &flags)?;
- Target::Map(content::admit_map(&name, &mut mounts))
-}
+            content::provide_map(&name, &flags)?;
+            Target::Map(content::admit_map(&name, &mut mounts))
+        }
         Game::Model(path, settings) => Target::Model(path, settings),
         Game::Replay(file) => {
             anyhow::ensure!(flags.dump.is_none(), "a replay has no connection to --dump");

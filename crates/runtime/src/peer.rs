@@ -80,7 +80,9 @@ impl<Out: Serialize, In: DeserializeOwned> Peer<Out, In> {
     /// Sends reliably and in order. The reader is not woken until [`Self::flush`].
     pub fn send(&mut self, message: &Out) {
         self.with(|link| {
-            timed(Counter::RingNanos, || link.send_with_surplus(message, tap::surplus()))?;
+            timed(Counter::RingNanos, || {
+                link.send_with_surplus(message, tap::surplus())
+            })?;
             add(Counter::RingBytes, link.last_length() as u64);
             Ok(())
         });

@@ -65,8 +65,14 @@ pub fn starting_threads_named<T>(name: &str, work: impl FnOnce() -> T) -> T {
 pub fn drawing<T>(work: impl FnOnce() -> T) -> T {
     let (start, before) = (thread_cpu_time(), allocations::of_this_thread());
     let result = work();
-    add(Counter::DrawingAllocations, allocations::of_this_thread() - before);
-    add(Counter::DrawingNanos, thread_cpu_time().saturating_sub(start).as_nanos() as u64);
+    add(
+        Counter::DrawingAllocations,
+        allocations::of_this_thread() - before,
+    );
+    add(
+        Counter::DrawingNanos,
+        thread_cpu_time().saturating_sub(start).as_nanos() as u64,
+    );
     result
 }
 

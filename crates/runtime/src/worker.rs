@@ -181,9 +181,9 @@ impl Worker {
             Order::Probe(Probe::Hang) => lockstep::hang(),
             Order::Probe(Probe::StrayByte) => tap::spoil_next_frame(),
             Order::ConVar(convar) => {
- self.setup.convars.set(convar.clone());
- time_rings(self.setup.convars.is_on("perf_rings"));
-}
+                self.setup.convars.set(convar.clone());
+                time_rings(self.setup.convars.is_on("perf_rings"));
+            }
             Order::Mount(change) => self.setup.mounts.apply(change.clone()),
             Order::Quarantine(hashes) => blame::set_quarantine(hashes),
             _ => {}
@@ -199,14 +199,22 @@ impl Worker {
     }
 
     /// Like [`Self::wait`].
-    pub fn wait_for<'a>(&mut self, others: impl Iterator<Item = Option<BorrowedFd<'a>>>, timeout: Duration) {
+    pub fn wait_for<'a>(
+        &mut self,
+        others: impl Iterator<Item = Option<BorrowedFd<'a>>>,
+        timeout: Duration,
+    ) {
         if self.is_in_lockstep() {
             report(Report::Stepped);
             self.park();
         } else {
             // The usual wait is too short for the limit to need looking up.
             let is_short = timeout <= Duration::from_millis(25);
-            let timeout = if is_short { timeout } else { timeout.min(self.longest_sleep()) };
+            let timeout = if is_short {
+                timeout
+            } else {
+                timeout.min(self.longest_sleep())
+            };
             self.is_silent = !self.poll(others, timeout);
             count(Counter::Wakeups);
         }
@@ -236,9 +244,14 @@ impl Worker {
     }
 
     /// Whether the control socket is readable.
-    fn poll<'a>(&self, others: impl Iterator<Item = Option<BorrowedFd<'a>>>, timeout: Duration) -> bool {
+    fn poll<'a>(
+        &self,
+        others: impl Iterator<Item = Option<BorrowedFd<'a>>>,
+        timeout: Duration,
+    ) -> bool {
         let watch = |fd| PollFd::new(fd, PollFlags::POLLIN);
-        let mut watched: [_; WATCH_LIMIT] = std::array::from_fn(|_| watch(self.control.socket.as_fd()));
+        let mut watched: [_; WATCH_LIMIT] =
+            std::array::from_fn(|_| watch(self.control.socket.as_fd()));
         let mut length = 1;
         for (place, fd) in watched[1..].iter_mut().zip(others.flatten()) {
             (*place, length) = (watch(fd), length + 1);

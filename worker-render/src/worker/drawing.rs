@@ -117,7 +117,10 @@ impl Painter<'_> {
                 else {
                     return Ok(());
                 };
-                runtime::drawing(|| gpu.queue.submit([self.renderer.draw(&image.texture, overlay)]));
+                runtime::drawing(|| {
+                    gpu.queue
+                        .submit([self.renderer.draw(&image.texture, overlay)])
+                });
                 self.meter.uncounted(|| gpu.queue.present(image));
             }
             Output::Offscreen(texture) => {

@@ -58,7 +58,10 @@ pub fn run() -> Result<()> {
         let swapchain = Swapchain::new(&gpu, surface)?;
         (Some(window), gpu, Output::Window(swapchain))
     };
-    runtime::add(shm_protocol::status::Counter::IsSoftware, gpu.is_software().into());
+    runtime::add(
+        shm_protocol::status::Counter::IsSoftware,
+        gpu.is_software().into(),
+    );
     worker.seal()?;
     let detail = match worker.setup.mode {
         Mode::Normal | Mode::Safe => Detail::Full,

@@ -108,7 +108,10 @@ pub(crate) fn town_props() -> impl Iterator<Item = PropModel> {
 
 fn generate_town() -> io::Result<Vec<File>> {
     let maps = rayon::ThreadPoolBuilder::new()
-        .build_scoped(|thread| thread.run(), |pool| pool.install(map::compile_town))
+        .build_scoped(
+            |thread| thread.run(),
+            |pool| pool.install(map::compile_town),
+        )
         .map_err(io::Error::other)?;
     Ok(models::goods::files().chain(maps).collect())
 }

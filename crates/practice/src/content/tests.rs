@@ -335,11 +335,15 @@ fn the_towns_vis_hides_most_of_it_and_nothing_that_a_ray_reaches() {
     while pairs < 4000 {
         let mut part = || random.f32() * 2.0 - 1.0;
         let ends = [(); 2].map(|()| vec3(part() * 4700.0, part() * 4000.0, 64.0));
-        let [Some(from), Some(to)] = ends.map(|it| with.leaves()[with.leaf_at(it)].cluster()) else {
+        let [Some(from), Some(to)] = ends.map(|it| with.leaves()[with.leaf_at(it)].cluster())
+        else {
             continue;
         };
         let is_listed = with.visible_clusters(Some(from)).contains(to);
-        assert!(is_listed || world.trace_ray(ends[0], ends[1], mask::SOLID).hit(), "{ends:?}");
+        assert!(
+            is_listed || world.trace_ray(ends[0], ends[1], mask::SOLID).hit(),
+            "{ends:?}"
+        );
         assert!(without.visible_clusters(Some(from)).contains(to));
         (pairs, hidden) = (pairs + 1, hidden + u32::from(!is_listed));
     }
@@ -349,6 +353,10 @@ fn the_towns_vis_hides_most_of_it_and_nothing_that_a_ray_reaches() {
     for prop in town_props() {
         let (least, most) = Mdl::parse(&files[prop.path]).unwrap().hull();
         assert!((least.z + prop.half_height).abs() < 0.01, "{}", prop.path);
-        assert!(least.abs().max(most).truncate().length() < 24.0, "{}", prop.path);
+        assert!(
+            least.abs().max(most).truncate().length() < 24.0,
+            "{}",
+            prop.path
+        );
     }
 }

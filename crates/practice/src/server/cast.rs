@@ -37,10 +37,7 @@ impl Cast {
             false => vec![CRATE, BARREL, BALL],
         };
         Ok(Self {
-            props: props
-                .into_iter()
-                .map(model)
-                .collect::<Result<_>>()?,
+            props: props.into_iter().map(model).collect::<Result<_>>()?,
             player: tables.model(BOT_MODEL)?,
             footsteps: FOOTSTEP_SOUNDS
                 .iter()

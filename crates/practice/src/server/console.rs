@@ -75,8 +75,12 @@ impl Server {
                 );
                 self.change_level(rest)?;
             }
-            "practice_bots" => (self.level).set_bot_count(parse_count(rest, name)?, &self.blueprints)?,
-            "practice_props" => (self.level).set_prop_count(parse_count(rest, name)?, &self.blueprints)?,
+            "practice_bots" => {
+                (self.level).set_bot_count(parse_count(rest, name)?, &self.blueprints)?
+            }
+            "practice_props" => {
+                (self.level).set_prop_count(parse_count(rest, name)?, &self.blueprints)?
+            }
             "practice_create" => return self.create_by_hand(rest).map(Some),
             "practice_set" => self.set_by_hand(rest)?,
             "practice_remove" => self.remove_by_hand(rest)?,

@@ -39,7 +39,11 @@ impl Crowd {
 }
 
 impl Level {
-    pub(super) fn populate(&mut self, scene: &PracticeScene, blueprints: &Blueprints) -> Result<()> {
+    pub(super) fn populate(
+        &mut self,
+        scene: &PracticeScene,
+        blueprints: &Blueprints,
+    ) -> Result<()> {
         let mut floor = Floor::new(&self.world, &self.spawns, self.crowd.starts());
         let hull = Settings::SANDBOX.standing_hull;
         let homes = (0..scene.bots).map(|_| floor.place(hull, &mut self.random));
@@ -47,7 +51,11 @@ impl Level {
         let mut props = props::scatter(scene.props, &self.cast.props, &mut floor, &mut self.random);
         let (is_town, awake) = (self.crowd.is_town, props.len() / TOWN_SHARE);
         for (number, prop) in props.iter_mut().enumerate() {
-            prop.moves = if is_town { number < awake } else { number % YARD_SHARE == 0 };
+            prop.moves = if is_town {
+                number < awake
+            } else {
+                number % YARD_SHARE == 0
+            };
         }
 
         let (first, aloft) = (self.entities.len(), if is_town { 1.0 } else { YARD_ALOFT });
@@ -77,7 +85,10 @@ impl Level {
     /// The last to come are the first to go.
     pub(super) fn set_bot_count(&mut self, count: usize, blueprints: &Blueprints) -> Result<()> {
         let most = self.crowd.homes.len();
-        ensure!(count <= most, "This server was started with room for {most} bots");
+        ensure!(
+            count <= most,
+            "This server was started with room for {most} bots"
+        );
         for bot in self.crowd.bots.split_off(count.min(self.crowd.bots.len())) {
             self.remove_player(bot.slot);
         }
@@ -101,13 +112,18 @@ impl Level {
             let color = wire_color([red, green, blue, u8::MAX]);
             player.public.set(&blueprints.player.color, color);
         }
-        self.crowd.bots.push(Bot::new(slot, home, self.random.fork()));
+        self.crowd
+            .bots
+            .push(Bot::new(slot, home, self.random.fork()));
     }
 
     /// The last to come are the first to go. New ones drop to a free place, and fall asleep there.
     pub(super) fn set_prop_count(&mut self, count: usize, blueprints: &Blueprints) -> Result<()> {
         let room = super::MAX_THINGS as usize;
-        ensure!(count <= room, "The practice server has room for {room} props at most");
+        ensure!(
+            count <= room,
+            "The practice server has room for {room} props at most"
+        );
         let mut kept = std::mem::take(&mut self.crowd.props);
         kept.retain(|(index, handle, _)| self.handle(*index) == *handle);
         for (index, ..) in kept.split_off(count.min(kept.len())) {
@@ -131,5 +147,7 @@ impl Level {
 }
 
 pub(super) fn parse_count(text: &str, command: &str) -> Result<usize> {
-    text.parse().ok().with_context(|| format!("Usage: {command} NUMBER"))
+    text.parse()
+        .ok()
+        .with_context(|| format!("Usage: {command} NUMBER"))
 }

@@ -272,7 +272,11 @@ impl Level {
     }
 
     pub fn bot_positions(&self) -> impl Iterator<Item = Vec3> {
-        let players = self.crowd.bots.iter().filter_map(|bot| self.player(bot.slot));
+        let players = self
+            .crowd
+            .bots
+            .iter()
+            .filter_map(|bot| self.player(bot.slot));
         players.map(|player| player.state.origin)
     }
 

@@ -54,7 +54,11 @@ impl<'a> Floor<'a> {
         Self {
             world,
             spawns,
-            reached: spawns.iter().take(starts).map(|spawn| spawn.origin).collect(),
+            reached: spawns
+                .iter()
+                .take(starts)
+                .map(|spawn| spawn.origin)
+                .collect(),
             heights: BTreeMap::new(),
         }
     }
@@ -154,7 +158,13 @@ pub(super) struct Mover {
 
 impl Mover {
     /// `first` is the entity index of the first prop.
-    pub fn choose(props: &[Prop], first: usize, aloft: f32, world: &World, random: &mut Rng) -> Vec<Self> {
+    pub fn choose(
+        props: &[Prop],
+        first: usize,
+        aloft: f32,
+        world: &World,
+        random: &mut Rng,
+    ) -> Vec<Self> {
         let mover = |(prop, index): (&Prop, usize)| {
             let (top, lift) = (
                 prop.origin + prop.top,

@@ -187,7 +187,11 @@ pub fn bake(face: &Face, luxel: f32, light: &Light) -> Vec<(u8, Vec<LightColor>)
 }
 
 /// A few cubes for an open leaf, at the height of a player's chest where the leaf allows.
-pub fn ambient_cubes(leaf: Bounds, light: &Light, ground: impl Fn(Vec2) -> f32) -> Vec<AmbientSample> {
+pub fn ambient_cubes(
+    leaf: Bounds,
+    light: &Light,
+    ground: impl Fn(Vec2) -> f32,
+) -> Vec<AmbientSample> {
     let spots: &[Vec2] = if leaf.size().truncate().min_element() > 256.0 {
         &[
             vec2(0.2, 0.2),

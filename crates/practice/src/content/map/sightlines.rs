@@ -29,7 +29,12 @@ fn crosses([min, max]: [Vec2; 2], from: Vec2, to: Vec2) -> bool {
 
 /// For each leaf, whether it may see each.
 pub fn rows(leaves: &[Bounds], walls: &[Bounds]) -> Vec<Vec<bool>> {
-    let shrunk = |it: &Bounds| [it.min.truncate() + SPACING / 2.0, it.max.truncate() - SPACING / 2.0];
+    let shrunk = |it: &Bounds| {
+        [
+            it.min.truncate() + SPACING / 2.0,
+            it.max.truncate() - SPACING / 2.0,
+        ]
+    };
     let walls: Vec<_> = walls.iter().map(shrunk).collect();
     let outlines: Vec<_> = leaves.iter().map(outline).collect();
     let sees = |near: &[Vec2], far: &[Vec2]| {
@@ -45,6 +50,7 @@ pub fn rows(leaves: &[Bounds], walls: &[Bounds]) -> Vec<Vec<bool>> {
     };
     let row = |own: usize| Vec::from_iter((0..=own).map(|it| sees(&outlines[own], &outlines[it])));
     let half: Vec<_> = (0..leaves.len()).into_par_iter().map(row).collect();
-    let whole = |own: usize| Vec::from_iter((0..leaves.len()).map(|it| half[own.max(it)][own.min(it)]));
+    let whole =
+        |own: usize| Vec::from_iter((0..leaves.len()).map(|it| half[own.max(it)][own.min(it)]));
     (0..leaves.len()).map(whole).collect()
 }

@@ -45,7 +45,10 @@ impl Tree {
 
     /// Each is a cluster of its own.
     pub fn open_leaves(&self) -> impl Iterator<Item = Bounds> {
-        self.leaves.iter().filter(|it| !it.solid).map(|it| it.bounds)
+        self.leaves
+            .iter()
+            .filter(|it| !it.solid)
+            .map(|it| it.bounds)
     }
 
     fn leaf(&mut self, bounds: Bounds, contents: Contents) -> Child {

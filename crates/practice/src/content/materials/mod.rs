@@ -211,7 +211,12 @@ pub fn tinted(name: &str, hue: f32) -> [File; 2] {
     let phases = (Vec3::new(0.0, 1.0, 2.0) / 3.0 + hue) * std::f32::consts::TAU;
     let tint = phases.map(f32::cos) * 0.25 + 0.62;
     let picture = Picture::paint(64, |at| patterns::palette(at) * tint);
-    textured(name, "VertexLitGeneric", &[("$halflambert", "1")], picture.exact())
+    textured(
+        name,
+        "VertexLitGeneric",
+        &[("$halflambert", "1")],
+        picture.exact(),
+    )
 }
 
 /// A material, and the texture of the same name that it shows.

@@ -27,14 +27,25 @@ const SHAPES: [(&str, f32, fn() -> Mesh); 8] = [
 
 /// Each one's material and path.
 static NAMES: LazyLock<Vec<[String; 2]>> = LazyLock::new(|| {
-    let name = |it: usize| format!("models/town/{}{}", SHAPES[it % SHAPES.len()].0, it / SHAPES.len());
+    let name = |it: usize| {
+        format!(
+            "models/town/{}{}",
+            SHAPES[it % SHAPES.len()].0,
+            it / SHAPES.len()
+        )
+    };
     let both = |name: String| [name.clone(), name + ".mdl"];
     (0..SHAPES.len() * SIZES).map(name).map(both).collect()
 });
 
 /// `radius` is given the part of the height.
 fn lathed(height: f32, radius: impl Fn(f32) -> f32) -> Mesh {
-    let ring = |step: u8| (radius(f32::from(step) / 15.0), height * f32::from(step) / 15.0);
+    let ring = |step: u8| {
+        (
+            radius(f32::from(step) / 15.0),
+            height * f32::from(step) / 15.0,
+        )
+    };
     let outline = [(0.0, height)].into_iter().chain((0..=15).rev().map(ring));
     turned(&Vec::from_iter(outline.chain([(0.0, 0.0)])), 16, PAINT)
 }
@@ -46,16 +57,39 @@ fn ribbed(radius: f32, height: f32, ribs: u8) -> Mesh {
 
 /// A top on four legs, and perhaps a back.
 fn seat(height: f32, back: f32) -> Mesh {
-    let leg = |x| (Swatch::Steel, [x, 11.0, height / 2.0 - 1.0], [3.0, 3.0, height - 2.0], 0.5, 0.0);
+    let leg = |x| {
+        (
+            Swatch::Steel,
+            [x, 11.0, height / 2.0 - 1.0],
+            [3.0, 3.0, height - 2.0],
+            0.5,
+            0.0,
+        )
+    };
     let top = (PAINT, [0.0, 0.0, height - 1.5], [28.0, 28.0, 3.0], 1.0, 0.0);
-    let rest = (PAINT, [-12.0, 0.0, height + back / 2.0], [3.0, 28.0, back], 1.0, 0.0);
+    let rest = (
+        PAINT,
+        [-12.0, 0.0, height + back / 2.0],
+        [3.0, 28.0, back],
+        1.0,
+        0.0,
+    );
     let slabs = [top, rest];
-    Mesh::joined([pairs(&[leg(11.0), leg(-11.0)]), blocks(&slabs[..1 + usize::from(back > 0.0)])])
+    Mesh::joined([
+        pairs(&[leg(11.0), leg(-11.0)]),
+        blocks(&slabs[..1 + usize::from(back > 0.0)]),
+    ])
 }
 
 fn locker() -> Mesh {
     let door = |z| (PAINT, [12.0, 7.0, z], [2.0, 12.0, 26.0], 0.5, 0.0);
-    let body = (Swatch::Steel, [0.0, 0.0, 30.0], [24.0, 30.0, 60.0], 1.0, 0.0);
+    let body = (
+        Swatch::Steel,
+        [0.0, 0.0, 30.0],
+        [24.0, 30.0, 60.0],
+        1.0,
+        0.0,
+    );
     Mesh::joined([blocks(&[body]), pairs(&[door(16.0), door(44.0)])])
 }
 
@@ -64,10 +98,13 @@ fn scale(number: usize) -> f32 {
 }
 
 pub fn all() -> impl Iterator<Item = PropModel> {
-    NAMES.iter().enumerate().map(|(number, [_, path])| PropModel {
-        path,
-        half_height: SHAPES[number % SHAPES.len()].1 * scale(number) / 2.0,
-    })
+    NAMES
+        .iter()
+        .enumerate()
+        .map(|(number, [_, path])| PropModel {
+            path,
+            half_height: SHAPES[number % SHAPES.len()].1 * scale(number) / 2.0,
+        })
 }
 
 pub fn files() -> impl Iterator<Item = File> {

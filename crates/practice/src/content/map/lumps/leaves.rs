@@ -139,7 +139,13 @@ fn write_visibility(map: &Compiled, out: &mut Writer) {
 }
 
 fn write_ambient(map: &Compiled, out: &mut Writer) {
-    let ground = |at| if map.is_yard { terrain::height(at) } else { 0.0 };
+    let ground = |at| {
+        if map.is_yard {
+            terrain::height(at)
+        } else {
+            0.0
+        }
+    };
     let sample = |leaf: &tree::Leaf| {
         let cubes = (!leaf.solid).then(|| lightmap::ambient_cubes(leaf.bounds, map.light, ground));
         cubes.unwrap_or_default()

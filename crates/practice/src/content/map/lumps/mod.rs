@@ -59,7 +59,10 @@ pub fn write(map: &Compiled) -> Vec<u8> {
         (header.signature, header.version) = (bsp::SIGNATURE, VERSION.into());
         let out = &mut Writer { file, header };
         let mut shared = surfaces::Shared::default();
-        out.lump(Lump::Entities, entities::text(map.design, map.air).as_bytes());
+        out.lump(
+            Lump::Entities,
+            entities::text(map.design, map.air).as_bytes(),
+        );
         out.lump(Lump::WorldLights, &entities::world_lights(map.design));
         surfaces::write_faces(map, &mut shared, out);
         surfaces::write_terrain(map, out);
