@@ -15,6 +15,15 @@ pub enum Antialiasing {
     Temporal,
 }
 
+/// How much may be kept, in video memory and on disk.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Storage {
+    pub texture_bytes: u64,
+    /// Whether distance decides which textures keep their largest mips.
+    pub streams: bool,
+    pub cache_bytes: u64,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
@@ -42,6 +51,7 @@ pub struct Settings {
     /// Whether water that asks for it mirrors the world in a view of its own.
     pub planar_reflection: bool,
     pub screen_reflection: bool,
+    pub storage: Storage,
 }
 
 impl Default for Settings {
@@ -81,6 +91,11 @@ impl Settings {
             shadow_distance: convars.number("r_shadow_distance"),
             planar_reflection: convars.is_on("r_water_reflection"),
             screen_reflection: convars.is_on("r_water_ssr"),
+            storage: Storage {
+                texture_bytes: convars.megabytes("mat_texture_budget_mb"),
+                streams: convars.is_on("mat_streaming"),
+                cache_bytes: convars.megabytes("cache_assets_mb"),
+            },
         }
     }
 
@@ -116,6 +131,7 @@ impl Settings {
             culling: self.culling,
             exposure: self.exposure,
             planar_reflection: false,
+            storage: self.storage,
             ..Self::classic()
         }
     }

@@ -4,6 +4,11 @@ use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
+/// In the renderer's cache folder: its own entries. The rest is the driver's.
+pub const ASSETS: &str = "assets";
+/// In the cache of indexes: those of what servers bring, whose indexer can write nowhere else.
+pub const LATE_INDEXES: &str = "late";
+
 #[derive(Debug, Clone)]
 pub struct Folders {
     /// `config.cfg`, the player's own `.cfg` files and the quarantine list.
@@ -64,6 +69,16 @@ impl Folders {
     /// The one folder that the renderer can write in.
     pub fn render_cache(&self) -> PathBuf {
         self.cache.join("render")
+    }
+
+    /// The Lua files that servers have sent, which the game realm writes.
+    pub fn lua_cache(&self) -> PathBuf {
+        self.cache.join("lua")
+    }
+
+    /// Workers can read it, and only the indexer writes it.
+    pub fn index_cache(&self) -> PathBuf {
+        self.cache.join("indexes")
     }
 
     /// The files of scripts: their `DATA` path.

@@ -1,6 +1,7 @@
 //! The mounted files, read under a breadcrumb so that one which crashes the renderer is blamed.
 
 use anyhow::Result;
+use cache::{Cache, Key, Kind};
 use formats::bsp::Bsp;
 use formats::vmt;
 use runtime::Breadcrumb;
@@ -15,13 +16,31 @@ pub fn material_name(path: &str) -> &str {
 
 pub struct Content {
     pub files: Vfs,
+    /// An earlier renderer wrote it, so what it gives is checked like a stranger's file.
+    pub cache: Cache,
 }
 
 impl Content {
     pub fn new(mounts: &MountTable) -> Self {
         Self {
             files: Vfs::open(mounts).with_stand_ins(vgui::STAND_INS),
+            cache: Cache::default(),
         }
+    }
+
+    pub fn with_cache(self, cache: Cache) -> Self {
+        Self { cache, ..self }
+    }
+
+    /// For what is made from these files, present or not, and from `settings`.
+    pub fn key(
+        &self,
+        kind: Kind,
+        paths: impl IntoIterator<Item = impl AsRef<str>>,
+        settings: &[u8],
+    ) -> Key {
+        let files = (paths.into_iter()).map(|it| self.files.read(it.as_ref()).unwrap_or_default());
+        Key::new(kind, files.chain([Bytes::copy_from_slice(settings)]))
     }
 
     pub fn read(&self, path: &str) -> Result<(Bytes, Breadcrumb)> {

@@ -62,6 +62,8 @@ pub struct Assets {
     /// Poses and flexes, as [`rig`] lays them out.
     pub poses: Arena,
     pub loader: Loader,
+    /// For the content that is opened from now on.
+    pub cache: cache::Cache,
     /// Set when a material, a texture or a model arrives.
     pub has_news: bool,
     /// The realm whose messages or drawing are in hand, if not the game's.
@@ -84,6 +86,7 @@ impl Assets {
             models: Models::default(),
             poses: Arena::new(gpu),
             loader,
+            cache: Default::default(),
             has_news: false,
             guest: None,
         };

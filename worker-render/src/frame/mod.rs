@@ -141,6 +141,11 @@ impl Renderer {
         self.scene.remount(mounts);
     }
 
+    /// Keeps what is worked out from content, from the next map on.
+    pub fn use_cache(&mut self, cache: cache::Cache) {
+        self.scene.assets.cache = cache;
+    }
+
     /// Leaves out the surfaces whose materials' names lack this text.
     pub fn show_only(&mut self, text: &str) {
         self.scene.only_material = text.to_lowercase();

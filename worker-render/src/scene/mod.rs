@@ -113,6 +113,7 @@ impl Scene {
 
     pub fn configure(&mut self, settings: &Settings) {
         self.settings = *settings;
+        self.assets.cache.set_limit(settings.storage.cache_bytes);
         let is_filtered = self.assets.detail == Detail::Full;
         (self.assets).set_anisotropy(settings.anisotropy.max(1) * u16::from(is_filtered));
     }
@@ -156,10 +157,10 @@ impl Scene {
     fn reopen(&mut self) {
         let (gpu, mounts) = (self.assets.gpu.clone(), self.mounts.clone());
         let (name, range) = (self.map_name.clone(), self.preferred_range());
-        let detail = self.assets.detail;
+        let (detail, cache) = (self.assets.detail, self.assets.cache.clone());
         (self.has_new_mounts, self.read_with) = (false, range);
         self.assets.loader.reopen(move || {
-            let content = Arc::new(Content::new(&mounts));
+            let content = Arc::new(Content::new(&mounts).with_cache(cache));
             let plans = name.map(|name| Plans::read(&gpu, &content, &name, range, detail));
             Loaded::Content(content, plans.map(Box::new))
         });

@@ -69,11 +69,15 @@ pub fn run() -> Result<()> {
         Mode::Minimal => Detail::Minimal,
     };
     let mounts = worker.setup.mounts.clone();
+    let limit = worker.setup.convars.megabytes("cache_assets_mb");
+    let cache = (worker.setup.confinement.cache.as_ref())
+        .map(|folder| cache::Cache::open(&folder.join(tier::folders::ASSETS), limit));
     let mailbox = &Mailbox::default();
     std::thread::scope(|scope| {
         let drawer = scope.spawn(move || {
             let loading = runtime::busy(Activity::Loading);
-            let renderer = Renderer::new(&gpu, &mounts, detail, output.format())?;
+            let mut renderer = Renderer::new(&gpu, &mounts, detail, output.format())?;
+            renderer.use_cache(cache.unwrap_or_default());
             drop(loading);
             drawing::run(gpu, output, renderer, mailbox)
         });

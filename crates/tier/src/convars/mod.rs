@@ -1,5 +1,7 @@
 //! Console variables. The broker owns their values; each worker holds a copy.
 
+#[cfg(test)]
+mod guide;
 pub mod presets;
 mod table;
 
@@ -123,6 +125,11 @@ impl ConVars {
     /// Zero for an unknown name or a value that is not a finite number.
     pub fn number(&self, name: &str) -> f32 {
         parse_number(self.text(name)).unwrap_or(0.0)
+    }
+
+    /// A number of mebibytes, in bytes.
+    pub fn megabytes(&self, name: &str) -> u64 {
+        (f64::from(self.number(name)) * f64::from(1 << 20)) as u64
     }
 
     pub fn is_on(&self, name: &str) -> bool {

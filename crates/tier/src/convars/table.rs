@@ -23,6 +23,13 @@ pub const BUILT_IN: &[Declaration] = &[
     number("cl_download_server_mb", "8192", 1.0, 1e6, "The most to download from a server in one visit").saved(),
     number("cl_download_cache_mb", "32768", 0.0, 1e7, "Downloads to keep; the longest unused go first").saved(),
     text("cl_download_dns", "", "Name servers for downloads, if not the system's").saved().only(Allowed::OUTSIDE),
+    // Loading.
+    number("mat_texture_budget_mb", "2048", 16.0, 65_536.0, "Video memory for textures; beyond it, they lose their largest mips").saved(),
+    switch("mat_streaming", "1", "Give that memory to what is near; 0 shrinks the largest textures wherever they are").saved(),
+    number("cache_assets_mb", "4096", 0.0, 1e6, "Disk space for processed meshes, textures and impostors; 0 keeps none").saved(),
+    number("cache_lua_mb", "512", 0.0, 1e6, "Disk space for servers' Lua files; 0 keeps none").saved(),
+    number("cache_shaders_mb", "1024", 0.0, 1e6, "Disk space for the driver's compiled pipelines; 0 keeps none").saved(),
+    number("cache_indexes_mb", "16384", 0.0, 1e6, "Disk space for archives' indexes and unpacked addons; 0 keeps none").saved(),
     // The protocol, for a server that this client does not know.
     text("net_version", "", "The game version to tell servers, in place of the one they state"),
     text("net_sendtable_crc", "", "The send-table CRC to tell servers, in place of that of the tables in use"),
