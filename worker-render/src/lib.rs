@@ -20,5 +20,5 @@ mod worker;
 pub use frame::{Counts, Detail, Renderer};
 pub use gpu::Gpu;
 pub use scene::DebugView;
-pub use settings::{Antialiasing, Settings};
+pub use settings::{Antialiasing, Settings, Storage};
 pub use worker::run;

@@ -38,7 +38,7 @@ impl Folder {
     }
 
     pub fn open(&self, name: &str) -> Option<File> {
-        File::open(self.path.join(name)).ok()
+        (self.limit() > 0).then(|| File::open(self.path.join(name)).ok())?
     }
 
     /// Evicts others to make room. What is larger than half of the limit is not kept.
@@ -87,11 +87,19 @@ fn on_disk(size: u64) -> u64 {
 /// If the files below a folder take more than `limit` bytes, removes those unused for longest until
 /// three quarters of that are left. Returns what they take then. It opens no file and follows no link.
 pub fn trim(folder: &Path, limit: u64) -> u64 {
+    trim_beside(folder, "", limit)
+}
+
+/// The same without the folder of this name that is in it.
+pub fn trim_beside(folder: &Path, spared: &str, limit: u64) -> u64 {
     let (mut files, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+    let spared = folder.join(spared);
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
             match entry.metadata() {
-                Ok(about) if about.is_dir() => folders.push(entry.path()),
+                Ok(about) if about.is_dir() => {
+                    folders.extend(Some(entry.path()).filter(|it| *it != spared));
+                }
                 Ok(about) => {
                     // Workers may not set times. Most systems note a read once a day.
                     let used = about.accessed().ok().max(about.modified().ok());

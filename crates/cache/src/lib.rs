@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use sha2::{Digest, Sha256};
 
-pub use folder::{Folder, trim};
+pub use folder::{Folder, trim, trim_beside};
 
 /// What an entry holds.
 #[derive(Debug, Clone, Copy)]

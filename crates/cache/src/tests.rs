@@ -71,6 +71,8 @@ fn those_unused_for_longest_make_room() {
     assert_eq!(Vec::from_iter(kept), [0, 4, 5, 6, 7, 8]);
     cache.put(&key(9), [&[0; 5 * 4096]]);
     assert_eq!(trim(folder.path(), u64::MAX), 6 * 4096, "it is too large");
+    assert_eq!(trim_beside(folder.path(), "v1", 0), 0);
+    assert!(cache.get::<1>(&key(8)).is_some());
     cache.set_limit(0);
     assert_eq!(cache.get::<1>(&key(8)), None);
 }

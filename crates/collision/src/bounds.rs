@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 /// An axis-aligned box: a region of the map, or a hull relative to its owner's origin.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Bounds {
     pub min: Vec3,
     pub max: Vec3,

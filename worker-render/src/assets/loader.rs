@@ -25,6 +25,8 @@ pub enum Loaded {
     Model(ModelIndex, Box<Result<StudioModel>>),
     Material(MaterialIndex, Result<vmt::Material>),
     Texture((String, Reading), Result<Texture>),
+    /// By its place among those that stream.
+    Resized(usize, Result<Texture>),
     Nothing,
 }
 

@@ -62,6 +62,19 @@ impl Mesh {
         }
     }
 
+    /// The units that one repeat of a texture spans on some triangles, on average.
+    pub fn repeat(&self, indices: &Range<u32>) -> f32 {
+        let indices = &self.indices[indices.start as usize..indices.end as usize];
+        let areas = indices.as_chunks::<3>().0.iter().map(|corners| {
+            let [a, b, c] = corners.map(|it| &self.vertices[it as usize]);
+            let sides = (b.position - a.position).cross(c.position - a.position);
+            Vec2::new(sides.length(), (b.uv - a.uv).perp_dot(c.uv - a.uv).abs())
+        });
+        let areas: Vec2 = areas.sum();
+        let repeat = Some((areas.x / areas.y).sqrt());
+        repeat.filter(|it| it.is_finite()).unwrap_or(0.0)
+    }
+
     pub fn bounds(&self, indices: &Range<u32>) -> Bounds {
         let indices = self.indices[indices.start as usize..indices.end as usize].iter();
         Bounds::around(indices.map(|&index| self.vertices[index as usize].position))

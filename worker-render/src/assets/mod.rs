@@ -14,8 +14,12 @@ mod materials;
 mod mesh;
 mod models;
 mod proxies;
+mod residency;
 pub mod rig;
+mod stored_model;
+mod streaming;
 mod studio_model;
+mod texels;
 mod texture_table;
 pub mod textures;
 mod uniform;
@@ -62,6 +66,7 @@ pub struct Assets {
     /// Poses and flexes, as [`rig`] lays them out.
     pub poses: Arena,
     pub loader: Loader,
+    pub streaming: streaming::Streaming,
     /// For the content that is opened from now on.
     pub cache: cache::Cache,
     /// Set when a material, a texture or a model arrives.
@@ -86,6 +91,7 @@ impl Assets {
             models: Models::default(),
             poses: Arena::new(gpu),
             loader,
+            streaming: Default::default(),
             cache: Default::default(),
             has_news: false,
             guest: None,
@@ -112,6 +118,7 @@ impl Assets {
         self.loader = Loader::new(self.content());
         self.materials.forget_loaded();
         self.models.forget_loaded();
+        self.streaming.forget_map();
         self.poses = Arena::new(&self.gpu);
     }
 
@@ -169,6 +176,18 @@ impl Assets {
         }
     }
 
+    pub fn set_storage(&mut self, storage: crate::settings::Storage) {
+        self.cache.set_limit(storage.cache_bytes);
+        self.streaming.is_on = storage.streams;
+        let budget = &mut self.materials.textures.memory.budget;
+        self.streaming.has_news |= std::mem::replace(budget, storage.texture_bytes) != *budget;
+    }
+
+    /// The video memory that textures from files take.
+    pub fn texture_bytes(&self) -> u64 {
+        (self.materials.textures.memory.spent).load(std::sync::atomic::Ordering::Relaxed)
+    }
+
     /// Whether to take the HDR variants of skies and cubemaps.
     pub fn prefer_hdr(&mut self, hdr: bool) {
         if std::mem::replace(&mut self.materials.hdr, hdr) != hdr {
@@ -186,7 +205,7 @@ impl Assets {
     pub fn collect(&mut self, mut waits: bool) -> Option<Result<Plans>> {
         let (mut map, mut textures) = (None, 0usize);
         while let Some(loaded) = self.loader.next(std::mem::take(&mut waits)) {
-            self.has_news |= !matches!(loaded, Loaded::Nothing);
+            self.has_news |= !matches!(loaded, Loaded::Nothing | Loaded::Resized(..));
             match loaded {
                 Loaded::Content(_, Some(plans)) => {
                     map = Some(*plans);
@@ -196,6 +215,13 @@ impl Assets {
                 Loaded::Material(index, it) => self.materials.arrive(&mut self.loader, index, it),
                 Loaded::Texture(key, texture) => {
                     self.materials.textures.arrive(key, texture);
+                    textures += 1;
+                }
+                Loaded::Resized(place, texture) => {
+                    self.materials.textures.replace(place, texture);
+                    let is_it = |it: &textures::Texture| it.place == Some(place);
+                    let uses_it = |it: &Material| it.textures.iter().flatten().any(is_it);
+                    self.materials.relink(&mut self.loader, uses_it);
                     textures += 1;
                 }
                 Loaded::Content(..) | Loaded::Nothing => {}
@@ -208,6 +234,7 @@ impl Assets {
             // Frees the staging memory, even while no frame is drawn.
             self.gpu.queue.submit([]);
             self.materials.link_waiting(&mut self.loader);
+            self.streaming.has_news = true;
         }
         map
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use collision::Bounds;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use shm_protocol::scene::Pose;
 
 use super::loader::Loaded;
@@ -43,7 +44,7 @@ pub struct Geometry {
 }
 
 /// Which values of an instance's body number show a part.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub(super) struct BodyChoice {
     pub step: u32,
     pub choices: u32,
@@ -51,11 +52,12 @@ pub(super) struct BodyChoice {
 }
 
 /// Triangles with one material.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Part {
     pub indices: Range<u32>,
     pub bounds: Bounds,
     /// Never empty.
+    #[serde(skip)]
     pub(super) skins: Vec<MaterialIndex>,
     /// Where each of those is in its model's list of materials.
     pub(super) places: Vec<Option<usize>>,
@@ -275,13 +277,14 @@ impl Assets {
             vertex.flexes = lists.map_or(0, |start| start + vertex.flexes - 1);
         }
         let geometry = self.upload(&model.mesh, Shading::Normals)?;
-        for part in &mut model.parts {
+        for (part, &repeat) in model.parts.iter_mut().zip(&model.repeats) {
             let skins = part.places.iter().map(|&place| {
                 let paths = place.and_then(|it| model.materials.get(it));
                 let paths = paths.map_or(&[][..], Vec::as_slice);
                 self.materials.first_of(&mut self.loader, paths)
             });
             part.skins = skins.collect();
+            (part.skins.iter()).for_each(|&it| self.streaming.note_repeat(it, repeat));
         }
         let (mut rows, mut first_pose) = (Vec::new(), [0; 3]);
         if model.rig.takes(&model.first_pose) {

@@ -10,6 +10,7 @@ use formats::vvd::Vertex;
 use glam::{Affine3A, Quat, UVec4, Vec3, Vec4};
 use half::f16;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use shm_protocol::scene::Pose;
 
 use crate::gpu::vertex::MeshVertex;
@@ -23,7 +24,7 @@ const WIDEST_GLANCE: f32 = 0.55;
 const IS_LAST: u32 = 1 << 24;
 
 /// A shape that a flex, or a pair of them, blends towards.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Target {
     flexes: [usize; 2],
     /// The bits of the weights at which it starts, is full, starts to fade and is gone.
@@ -50,6 +51,7 @@ impl Target {
 }
 
 /// A flex that shows how high an eyelid is, which three others raise, rest and lower.
+#[derive(Serialize, Deserialize)]
 struct Lid {
     flex: usize,
     heights: [(usize, f32); 3],
@@ -73,6 +75,7 @@ impl Lid {
 }
 
 /// In the space of the vertices.
+#[derive(Serialize, Deserialize)]
 struct Eye {
     bone: usize,
     center: Vec3,
@@ -108,7 +111,7 @@ impl Eye {
     }
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Rig {
     /// For each bone, around the vertices that it moves.
     reaches: Vec<Option<Bounds>>,
@@ -195,6 +198,10 @@ impl Rig {
                 *reach = Some(Bounds::new(old.min.min(point), old.max.max(point)));
             }
         }
+    }
+
+    pub(super) fn is_within_limits(&self) -> bool {
+        self.targets.len() <= MAX_TARGETS && self.eyes.len().max(self.lids.len() / 2) <= MAX_EYES
     }
 
     /// A pose with other bones was made for another model.

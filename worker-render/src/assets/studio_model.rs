@@ -7,11 +7,13 @@ use formats::vhv::Vhv;
 use formats::vtx::Vtx;
 use formats::vvd::{Tangent, Vertex, Vvd};
 use glam::{Affine3A, UVec4, Vec3};
+use serde::{Deserialize, Serialize};
 use shm_protocol::scene::Pose;
 
 use super::content::Content;
 use super::models::{BodyChoice, Part};
 use super::rig::Rig;
+use super::stored_model::MESH;
 use super::{MaterialIndex, Mesh};
 use crate::gpu::vertex::MeshVertex;
 
@@ -20,16 +22,25 @@ const MAX_MESHES: usize = 1024;
 const MAX_SKINS: usize = 256;
 const MAX_MATERIALS: usize = 256;
 const MAX_MATERIAL_FOLDERS: usize = 32;
+/// Fewer bytes of vertices are processed in less time than an entry is found.
+const SMALLEST_CACHED: usize = 16 << 10;
 const TRIANGLE_FILES: [&str; 4] = ["dx90.vtx", "vtx", "dx80.vtx", "sw.vtx"];
 
+/// Raise the version of [`MESH`] when these fields change, or how they are worked out.
+#[derive(Serialize, Deserialize)]
 pub struct StudioModel {
+    #[serde(skip)]
     pub mesh: Mesh,
     /// For each, where it is, or else everywhere that it may yet arrive.
+    #[serde(skip)]
     pub(super) materials: Vec<Vec<String>>,
     pub(super) parts: Vec<Part>,
+    /// For each part, the units that a repeat of its textures spans.
+    pub(super) repeats: Vec<f32>,
     pub(super) switches: Vec<f32>,
     pub(super) rig: Rig,
     /// The lists of its vertices' flexes.
+    #[serde(skip)]
     pub(super) deltas: Vec<UVec4>,
     pub(super) first_pose: Pose,
     checksum: u32,
@@ -46,12 +57,13 @@ impl StudioModel {
         );
         let vtx = triangles.iter().find(|path| content.files.exists(path));
         // The .mdl is blamed for all three, since they only work together.
-        let (mdl, _breadcrumb) = content.read(path)?;
-        let mdl = Mdl::parse(&mdl)?;
+        let (file, _breadcrumb) = content.read(path)?;
+        let mdl = Mdl::parse(&file)?;
         let mut model = Self {
             mesh: Mesh::default(),
             materials: material_paths(content, &mdl),
             parts: Vec::new(),
+            repeats: Vec::new(),
             switches: Vec::new(),
             rig: Rig::default(),
             deltas: Vec::new(),
@@ -65,6 +77,12 @@ impl StudioModel {
         }
         let vvd = content.files.read(&vvd)?;
         let vtx = content.files.read(vtx.unwrap_or(&triangles[0]))?;
+        let is_kept = content.cache.is_on() && vvd.len() >= SMALLEST_CACHED;
+        let key = is_kept.then(|| cache::Key::new(MESH, [&file, &vvd, &vtx]));
+        if let Some(stored) = key.and_then(|key| Self::stored(&content.cache, &key)) {
+            let materials = model.materials;
+            return Ok(Self { materials, ..stored });
+        }
         let (vvd, vtx) = (Vvd::parse(&vvd)?, Vtx::parse(&vtx)?);
         let geometry = mdl.geometry(&vvd, &vtx, 0)?;
         ensure!(
@@ -86,7 +104,16 @@ impl StudioModel {
             model.add_level(&mdl, &coarser.indices, &coarser.meshes);
         }
         model.groups = strip_groups(&mdl, &vtx);
+        key.inspect(|key| model.store(&content.cache, key));
         Ok(model)
+    }
+
+    pub(super) fn is_within_limits(&self) -> bool {
+        self.rig.is_within_limits()
+            && self.switches.len() < MAX_LODS
+            && self.parts.len() <= MAX_LODS * MAX_MESHES
+            && self.parts.len() == self.repeats.len()
+            && self.parts.iter().all(|it| it.places.len() <= MAX_SKINS)
     }
 
     fn add_level(&mut self, mdl: &Mdl, indices: &[u32], meshes: &[DrawMesh]) {
@@ -100,6 +127,7 @@ impl StudioModel {
             let places = (0..skins.clamp(1, MAX_SKINS))
                 .map(|skin| mdl.material_index(skin, drawn.material_slot));
             let indices = first + drawn.indices.start..first + drawn.indices.end;
+            self.repeats.push(self.mesh.repeat(&indices));
             self.parts.push(Part {
                 places: places.collect(),
                 lod: self.switches.len() as u8,

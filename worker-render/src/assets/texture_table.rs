@@ -1,7 +1,6 @@
 //! The textures that materials name: files, each loaded once, and render targets.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
 use formats::vmt;
@@ -11,7 +10,9 @@ use shm_protocol::guest::GuestId;
 use wgpu::{AddressMode, FilterMode, MipmapFilterMode, TextureFormat, TextureViewDimension};
 
 use super::loader::{Loaded, Loader};
-use super::textures::{ALPHA, CLAMPED, Reading, Texture};
+use super::residency::{self, Resident, UNSEEN};
+use super::texels::Layout;
+use super::textures::{ALPHA, CLAMPED, Memory, Reading, Texture};
 use super::{MAX_NAMES, canonical, log_missing};
 use crate::gpu::Gpu;
 
@@ -41,7 +42,11 @@ pub struct TextureTable {
     /// The files that have been logged as missing.
     logged: FxHashSet<String>,
     named: FxHashMap<String, Texture>,
-    spent: Arc<AtomicUsize>,
+    pub memory: Memory,
+    /// The textures that can change their size, and in the same order their files.
+    residents: Vec<Resident>,
+    resident_files: Vec<(String, Reading)>,
+    changes: Vec<(usize, u32)>,
     pub white: Texture,
     pub black_cube: Texture,
     pub checkerboard: Texture,
@@ -66,7 +71,10 @@ impl TextureTable {
             files: FxHashMap::default(),
             logged: FxHashSet::default(),
             named: (named.map(|(name, it)| (name.into(), it)).into_iter()).collect(),
-            spent: Arc::default(),
+            memory: Memory::default(),
+            residents: Vec::new(),
+            resident_files: Vec::new(),
+            changes: Vec::new(),
             white: Texture::plain(gpu, [u8::MAX; 4], format, frames),
             black_cube: Texture::plain(gpu, [0; 4], format, TextureViewDimension::Cube),
             checkerboard,
@@ -78,7 +86,9 @@ impl TextureTable {
     pub fn forget_files(&mut self) {
         self.files.clear();
         self.logged.clear();
-        self.spent = Arc::default();
+        self.residents.clear();
+        self.resident_files.clear();
+        self.memory.spent = Default::default();
     }
 
     pub fn forget_missing(&mut self) {
@@ -126,22 +136,89 @@ impl TextureTable {
             return Some(Found::Missing);
         }
         self.files.insert(key.clone(), Found::Loading);
-        let (gpu, spent) = (self.gpu.clone(), Arc::clone(&self.spent));
+        let (gpu, memory) = (self.gpu.clone(), self.memory.clone());
         loader.run(move |content| {
-            let texture = Texture::load(&gpu, content, &key, &spent);
+            let texture = Texture::load(&gpu, content, &key, (&memory, None));
             Loaded::Texture(key, texture)
         });
         Some(Found::Loading)
     }
 
-    pub fn arrive(&mut self, key: (String, Reading), texture: Result<Texture>) {
+    pub fn arrive(&mut self, key: (String, Reading), mut texture: Result<Texture>) {
         // Most cubemaps have only one of their two files.
         if let (Err(error), false) = (&texture, key.1 == Reading::HdrCube)
             && self.logged.insert(key.0.clone())
         {
             log_missing("texture", &key.0, error);
         }
+        if let Ok(texture) = &mut texture
+            && let Some((layout, skipped)) = texture.streamed
+        {
+            texture.place = Some(self.residents.len());
+            self.resident_files.push(key.clone());
+            self.residents.push(Resident {
+                layout,
+                skipped,
+                surplus: UNSEEN,
+            });
+        }
         (self.files).insert(key, texture.map_or(Found::Missing, Found::Ready));
+    }
+
+    /// Whether the budget is overspent, or some texture lacks mips.
+    pub fn is_short(&self) -> bool {
+        self.memory.spent.load(Relaxed) > self.memory.budget
+            || self.residents.iter().any(|it| it.skipped > 0)
+    }
+
+    /// Every texture is needed less by so many mips.
+    pub fn fade(&mut self, mips: f32) {
+        (self.residents.iter_mut()).for_each(|it| it.surplus = UNSEEN.min(it.surplus + mips));
+    }
+
+    /// One repeat of a texture covers so many pixels.
+    pub fn need(&mut self, place: usize, pixels: f32) {
+        if let Some(it) = self.residents.get_mut(place) {
+            let [width, height] = it.layout.size.map(|side| side as f32);
+            it.surplus = it.surplus.min(((width * height).sqrt() / pixels).log2());
+        }
+    }
+
+    pub fn need_all(&mut self, pixels: f32) {
+        (0..self.residents.len()).for_each(|place| self.need(place, pixels));
+    }
+
+    /// Only while no texture is being loaded.
+    pub fn resize_some(&mut self, loader: &mut Loader) {
+        let held: u64 = self.residents.iter().map(|it| it.bytes(it.skipped)).sum();
+        let fixed = self.memory.spent.load(Relaxed).saturating_sub(held);
+        let room = self.memory.budget.saturating_sub(fixed);
+        residency::plan(&self.residents, room, &mut self.changes);
+        for &(place, skipped) in &self.changes {
+            let (gpu, memory) = (self.gpu.clone(), self.memory.clone());
+            let key = self.resident_files[place].clone();
+            loader.run(move |content| {
+                let texture = Texture::load(&gpu, content, &key, (&memory, Some(skipped)));
+                Loaded::Resized(place, texture)
+            });
+        }
+    }
+
+    pub fn replace(&mut self, place: usize, texture: Result<Texture>) {
+        let (resident, key) = (&mut self.residents[place], &self.resident_files[place]);
+        let new = texture.as_ref().ok().and_then(|it| it.streamed);
+        if let Ok(mut texture) = texture {
+            (self.memory.spent).fetch_sub(resident.bytes(resident.skipped), Relaxed);
+            texture.place = Some(place);
+            self.files.insert(key.clone(), Found::Ready(texture));
+        }
+        // One that fails, or whose file now has no mips to spare, stays as it is from now on.
+        let settled = Layout {
+            layers: 0,
+            mips: 1,
+            ..resident.layout
+        };
+        (resident.layout, resident.skipped) = new.unwrap_or((settled, 0));
     }
 
     /// Returns whether it has changed.

@@ -1,29 +1,27 @@
 //! Puts VTF, PNG and JPEG files on the GPU. Block-compressed images go as they are.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use formats::picture::Picture;
 use formats::vtf::{Image, PixelFormat, SheetSequence, TextureFlags, Vtf};
 use glam::{Vec3, Vec4};
 use half::f16;
-use image::RgbaImage;
 use wgpu::util::{DeviceExt, TextureDataOrder};
 use wgpu::{ErrorFilter, TextureFormat, TextureViewDimension as Shape};
 
 use super::content::Content;
+use super::texels::{self, Images, Layout};
 use crate::gpu::Gpu;
 
-/// Video memory for the textures of one map and all that is shown on it.
-const BUDGET: usize = 3 << 30;
-const MAX_FRAMES: u32 = 256;
-/// Converting an image takes several times the memory that the result does.
-const MAX_CONVERTED_SIDE: u32 = 2048;
+/// How far new textures may go over the budget, until others have shrunk for them.
+const OVERDRAFT: u64 = 512 << 20;
 const CHECKER_SIDE: u32 = 64;
 const CHECKER_SQUARE: u32 = 8;
 pub const CLAMPED: TextureFlags = TextureFlags::CLAMP_S.union(TextureFlags::CLAMP_T);
 pub const ALPHA: TextureFlags = TextureFlags::ONE_BIT_ALPHA.union(TextureFlags::EIGHT_BIT_ALPHA);
+const PICTURE: TextureFlags = CLAMPED.union(ALPHA).union(TextureFlags::NO_MIP);
 
 /// What a texture's values mean.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,6 +37,37 @@ pub enum Reading {
     HdrCube,
 }
 
+/// Video memory for the textures of one map and all that is shown on it.
+#[derive(Clone, Default)]
+pub struct Memory {
+    pub spent: Arc<AtomicU64>,
+    pub budget: u64,
+}
+
+impl Memory {
+    fn take(&self, bytes: u64, limit: u64) -> bool {
+        let within = |before: u64| Some(before + bytes).filter(|&after| after <= limit);
+        self.spent.fetch_update(Relaxed, Relaxed, within).is_ok()
+    }
+
+    /// Counts a new texture, and returns how many mips it is to skip.
+    fn admit(&self, layout: Layout, most_skipped: u32) -> Result<u32> {
+        if self.take(layout.bytes(), self.budget) {
+            return Ok(0);
+        }
+        let least = layout.without(most_skipped).bytes();
+        let fits = self.take(least, self.budget + OVERDRAFT);
+        ensure!(fits, "there is no video memory left for textures");
+        Ok(most_skipped)
+    }
+
+    /// Uploads a texture that has been counted.
+    fn fill(&self, gpu: &Gpu, (layout, texels): (Layout, &[u8]), shape: Shape) -> Result<Texture> {
+        let refund = |_: &_| _ = self.spent.fetch_sub(layout.bytes(), Relaxed);
+        Texture::try_upload(gpu, layout, shape, texels).inspect_err(refund)
+    }
+}
+
 #[derive(Clone)]
 pub struct Texture {
     /// A cube, or an array of frames.
@@ -46,6 +75,10 @@ pub struct Texture {
     /// How it asks to be sampled.
     pub flags: TextureFlags,
     pub sheet: Arc<[SheetSequence]>,
+    /// If it can do without its largest mips: all of them, and how many it lacks.
+    pub(super) streamed: Option<(Layout, u32)>,
+    /// Its place among those that can.
+    pub(super) place: Option<usize>,
 }
 
 impl Texture {
@@ -54,8 +87,13 @@ impl Texture {
             dimension: Some(shape),
             ..Default::default()
         });
-        let sheet = Arc::default();
-        Self { view, flags, sheet }
+        Self {
+            view,
+            flags,
+            sheet: Arc::default(),
+            streamed: None,
+            place: None,
+        }
     }
 
     /// `texels` holds each layer's mips in turn, the largest first.
@@ -112,8 +150,10 @@ impl Texture {
         Self::upload(gpu, size, format, Shape::D2Array, &texels)
     }
 
+    /// With every mip.
     pub fn size(&self) -> [u32; 2] {
-        [self.view.texture().width(), self.view.texture().height()]
+        let held = [self.view.texture().width(), self.view.texture().height()];
+        self.streamed.map_or(held, |(layout, _)| layout.size)
     }
 
     pub fn has_alpha(&self) -> bool {
@@ -130,114 +170,82 @@ impl Texture {
         format.add_srgb_suffix() != format
     }
 
-    /// Adds its size to `spent`.
+    /// Counts it in `memory`. Unless told how many mips to skip, it takes all or else the fewest.
     pub fn load(
         gpu: &Gpu,
         content: &Content,
         (path, reading): &(String, Reading),
-        spent: &AtomicUsize,
+        (memory, skipped): (&Memory, Option<u32>),
     ) -> Result<Self> {
         let (file, _breadcrumb) = content.read(path)?;
         if !Picture::is_named(path) {
-            return Self::from_vtf(gpu, &Vtf::parse(&file)?, *reading, spent);
+            return Self::from_vtf(gpu, &content.cache, &file, *reading, (memory, skipped));
         }
         ensure!(!reading.is_cube(), "a picture cannot be a cubemap");
-        let format = reading.format(TextureFormat::Rgba8Unorm);
-        Self::from_picture(gpu, Picture::decode(&file)?, format, spent)
+        let (mut layout, texels) = texels::of_picture_file(gpu, &content.cache, &file)?;
+        layout.format = reading.format(layout.format);
+        memory.admit(layout, 0)?;
+        Ok(Self {
+            flags: PICTURE,
+            ..memory.fill(gpu, (layout, &texels), Shape::D2Array)?
+        })
     }
 
     /// It gets mips, which only a material that asks for them uses.
-    pub fn from_picture(
-        gpu: &Gpu,
-        picture: Picture,
-        format: TextureFormat,
-        spent: &AtomicUsize,
-    ) -> Result<Self> {
-        let allowed = 1..=gpu.texture_limit();
-        ensure!(
-            allowed.contains(&picture.width) && allowed.contains(&picture.height),
-            "the graphics device cannot hold a picture of this size"
-        );
-        let (width, height) = (picture.width, picture.height);
-        let halved = |it: &RgbaImage| {
-            let [width, height] = [it.width(), it.height()].map(|side| (side / 2).max(1));
-            (it.len() > 4).then(|| image::imageops::thumbnail(it, width, height))
-        };
-        let mips = std::iter::successors(RgbaImage::from_raw(width, height, picture.rgba), halved);
-        let mips: Vec<_> = mips.map(RgbaImage::into_raw).collect();
-        let (size, texels) = ([width, height, 1, mips.len() as u32], mips.concat());
+    pub fn from_picture(gpu: &Gpu, picture: Picture) -> Result<Self> {
+        let (layout, texels) = texels::of_picture(gpu, picture)?;
         Ok(Self {
-            flags: CLAMPED | ALPHA | TextureFlags::NO_MIP,
-            ..spend(gpu, spent, texels.len(), || {
-                Self::upload(gpu, size, format, Shape::D2Array, &texels)
-            })?
+            flags: PICTURE,
+            ..Self::try_upload(gpu, layout, Shape::D2Array, &texels)?
         })
     }
 
-    fn from_vtf(gpu: &Gpu, vtf: &Vtf, reading: Reading, spent: &AtomicUsize) -> Result<Self> {
-        let sides = |mip: u32| [vtf.width, vtf.height].map(|side| (side >> mip).max(1));
-        let within = |limit| (0..vtf.mips).find(|&mip| sides(mip).iter().all(|&it| it <= limit));
-        let largest =
-            within(gpu.texture_limit()).context("it is too large for the graphics device")?;
-        let is_light = is_wide(vtf.format) || reading == Reading::Scaled;
-        let native = native_format(vtf.format).filter(|format| {
-            let (block, _) = format.block_dimensions();
-            let is_whole_blocks = sides(largest).iter().all(|it| it.is_multiple_of(block));
-            let is_supported = gpu.device.features().contains(format.required_features());
-            !is_light && is_whole_blocks && is_supported
-        });
-        let first = match native {
-            Some(_) => largest,
-            None => largest.max(within(MAX_CONVERTED_SIDE).with_context(|| {
-                format!(
-                    "in this format it needs a mip of at most {MAX_CONVERTED_SIDE} texels a side"
-                )
-            })?),
+    fn from_vtf(
+        gpu: &Gpu,
+        cache: &cache::Cache,
+        file: &[u8],
+        reading: Reading,
+        (memory, skipped): (&Memory, Option<u32>),
+    ) -> Result<Self> {
+        let vtf = Vtf::parse(file)?;
+        let images = Images::choose(gpu, &vtf, reading)?;
+        let whole = Layout {
+            format: reading.format(images.layout.format),
+            ..images.layout
         };
-        let [width, height] = sides(first);
-        let mips = match vtf.flags.contains(TextureFlags::NO_MIP) {
-            true => 1,
-            false => (width.max(height).ilog2() + 1).min(vtf.mips - first),
+        let (shape, most) = match reading.is_cube() {
+            true => (Shape::Cube, 0),
+            false => (Shape::D2Array, whole.most_skipped()),
         };
-        let (shape, layers) = match reading.is_cube() {
-            true => (Shape::Cube, 6),
-            false => (Shape::D2Array, vtf.frames.min(MAX_FRAMES)),
-        };
-        ensure!(
-            shape != Shape::Cube || width == height,
-            "a cubemap's sides must be square"
-        );
-        let image = |layer: u32, mip: u32| match shape {
-            Shape::Cube => vtf.image(mip, 0, layer % vtf.faces),
-            _ => vtf.image(mip, layer, 0),
-        };
-        let levels = |layer| (first..first + mips).filter_map(move |mip| image(layer, mip));
-        let images: Vec<Image> = (0..layers).flat_map(levels).map(first_slice).collect();
-
-        let (format, stored) = match native {
-            _ if is_light => (TextureFormat::Rgba16Float, PixelFormat::Rgba16161616F),
-            Some(format) => (format, vtf.format),
-            None => (TextureFormat::Rgba8Unorm, PixelFormat::Rgba8888),
-        };
-        let bytes = |image: &Image| stored.image_bytes(image.width, image.height);
-        let bytes = images.iter().map(bytes).sum();
-        let upload = || {
-            let mut texels = Vec::with_capacity(bytes);
-            for image in &images {
-                match native {
-                    _ if is_light => texels.extend(light(image, reading).flat_map(half_floats)),
-                    Some(_) => texels.extend_from_slice(image.data),
-                    None => texels.append(&mut image.to_rgba8()),
-                }
+        let skipped = match skipped.map(|it| it.min(most)) {
+            Some(skipped) => {
+                (memory.spent).fetch_add(whole.without(skipped).bytes(), Relaxed);
+                skipped
             }
-            let size = [width, height, layers, mips];
-            Self::upload(gpu, size, reading.format(format), shape, &texels)
+            None => memory.admit(whole, most)?,
         };
+        let texels = images.texels(cache, file, skipped);
         Ok(Self {
             flags: vtf.flags,
             sheet: vtf.sheet().unwrap_or_default().into(),
-            ..spend(gpu, spent, bytes, upload)?
+            streamed: (most > 0).then_some((whole, skipped)),
+            ..memory.fill(gpu, (whole.without(skipped), &texels), shape)?
         })
+    }
+
+    /// That the device has no room is an error here, and no failure of the device.
+    fn try_upload(gpu: &Gpu, layout: Layout, shape: Shape, texels: &[u8]) -> Result<Self> {
+        ensure!(texels.len() as u64 == layout.bytes(), "it is cut short");
+        // Filling a texture that could not be made is a validation error.
+        let invalid = gpu.device.push_error_scope(ErrorFilter::Validation);
+        let full = gpu.device.push_error_scope(ErrorFilter::OutOfMemory);
+        let size = [layout.size[0], layout.size[1], layout.layers, layout.mips];
+        let texture = Self::upload(gpu, size, layout.format, shape, texels);
+        let [full, invalid] = [full, invalid].map(|scope| pollster::block_on(scope.pop()));
+        if let Some(error) = full.or(invalid) {
+            bail!("the graphics device cannot hold it: {error}");
+        }
+        Ok(texture)
     }
 }
 
@@ -254,7 +262,7 @@ impl Reading {
     }
 }
 
-fn is_wide(format: PixelFormat) -> bool {
+pub(super) fn is_wide(format: PixelFormat) -> bool {
     [PixelFormat::Rgba16161616F, PixelFormat::Rgba16161616].contains(&format)
 }
 
@@ -308,41 +316,6 @@ pub fn first_slice(image: Image<'_>) -> Image<'_> {
     }
 }
 
-fn native_format(format: PixelFormat) -> Option<TextureFormat> {
-    match format {
-        PixelFormat::Dxt1 | PixelFormat::Dxt1OneBitAlpha => Some(TextureFormat::Bc1RgbaUnorm),
-        PixelFormat::Dxt3 => Some(TextureFormat::Bc2RgbaUnorm),
-        PixelFormat::Dxt5 => Some(TextureFormat::Bc3RgbaUnorm),
-        PixelFormat::Bc7 => Some(TextureFormat::Bc7RgbaUnorm),
-        PixelFormat::Rgba8888 => Some(TextureFormat::Rgba8Unorm),
-        PixelFormat::Bgra8888 => Some(TextureFormat::Bgra8Unorm),
-        _ => None,
-    }
-}
-
-/// Uploads a texture if the budget has room for it. That the device has none is an error here,
-/// and no failure of the device.
-fn spend(
-    gpu: &Gpu,
-    spent: &AtomicUsize,
-    bytes: usize,
-    upload: impl FnOnce() -> Texture,
-) -> Result<Texture> {
-    let within_budget = |before: usize| Some(before + bytes).filter(|&after| after <= BUDGET);
-    let fits = spent.fetch_update(Relaxed, Relaxed, within_budget).is_ok();
-    ensure!(fits, "there is no video memory left for textures");
-    // Filling a texture that could not be made is a validation error.
-    let invalid = gpu.device.push_error_scope(ErrorFilter::Validation);
-    let full = gpu.device.push_error_scope(ErrorFilter::OutOfMemory);
-    let texture = upload();
-    let [full, invalid] = [full, invalid].map(|scope| pollster::block_on(scope.pop()));
-    if let Some(error) = full.or(invalid) {
-        spent.fetch_sub(bytes, Relaxed);
-        bail!("the graphics device cannot hold it: {error}");
-    }
-    Ok(texture)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -360,10 +333,9 @@ mod tests {
                 frames: 1,
                 faces: 1,
             };
-            let (file, spent) = (texture.file(), AtomicUsize::new(0));
-            let loaded =
-                Texture::from_vtf(&GPU, &Vtf::parse(&file).unwrap(), Reading::Color, &spent);
-            (loaded.ok().map(|it| it.size()), spent.into_inner())
+            let (file, memory, cache) = (texture.file(), Memory::default(), Default::default());
+            let loaded = Texture::from_vtf(&GPU, &cache, &file, Reading::Color, (&memory, None));
+            (loaded.ok().map(|it| it.size()), memory.spent.load(Relaxed))
         };
         let (rgba, bgr, half_floats) = (0, 3, 24);
         assert_eq!(load(rgba, 4, 1), (Some([4096, 2]), 4096 * 2 * 4));
@@ -374,11 +346,16 @@ mod tests {
 
     #[test]
     fn a_texture_that_the_device_refuses_costs_nothing_and_leaves_it_working() {
-        let (spent, size) = (AtomicUsize::new(0), [1 << 20, 1, 1, 1]);
-        let (format, texels) = (TextureFormat::R8Unorm, vec![0; 1 << 20]);
-        let upload = || Texture::upload(&GPU, size, format, Shape::D2Array, &texels);
-        assert!(spend(&GPU, &spent, texels.len(), upload).is_err());
-        assert_eq!(spent.into_inner(), 0);
+        let layout = Layout {
+            size: [1 << 20, 1],
+            layers: 1,
+            mips: 1,
+            format: TextureFormat::R8Unorm,
+        };
+        let (memory, texels) = (Memory::default(), vec![0; 1 << 20]);
+        memory.admit(layout, 0).unwrap();
+        assert!(memory.fill(&GPU, (layout, &texels), Shape::D2Array).is_err());
+        assert_eq!(memory.spent.load(Relaxed), 0);
         GPU.finish().unwrap();
     }
 }

@@ -146,6 +146,11 @@ impl Renderer {
         self.scene.assets.cache = cache;
     }
 
+    /// The video memory that textures from files take.
+    pub fn texture_bytes(&self) -> u64 {
+        self.scene.assets.texture_bytes()
+    }
+
     /// Leaves out the surfaces whose materials' names lack this text.
     pub fn show_only(&mut self, text: &str) {
         self.scene.only_material = text.to_lowercase();

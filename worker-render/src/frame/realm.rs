@@ -85,15 +85,7 @@ impl Realm {
         // It has been charged for the size that it states.
         let decoded = formats::picture::Picture::decode(&file).ok();
         let decoded = decoded.filter(|it| [it.width, it.height] == size);
-        let upload = |it| {
-            Texture::from_picture(
-                &assets.gpu,
-                it,
-                wgpu::TextureFormat::Rgba8Unorm,
-                &Default::default(),
-            )
-            .ok()
-        };
+        let upload = |it| Texture::from_picture(&assets.gpu, it).ok();
         match decoded.and_then(upload) {
             Some(it) => assets.name_texture(&name, Some((it.view.texture(), it.flags))),
             None => tracing::warn!("a script's picture {name} cannot be shown"),

@@ -111,6 +111,10 @@ impl Surfaces {
             patches.into_iter().map(part).collect()
         };
         let world = models.next().unwrap_or_default();
+        for Surface { patch, .. } in &world {
+            let repeat = self.mesh.repeat(&patch.indices);
+            (assets.streaming).note_face(patch.material, patch.bounds, repeat);
+        }
         for (number, surfaces) in (1..).zip(models) {
             if let Some((index, _)) = assets.reserve_model(&format!("*{number}")) {
                 assets.replace_model(index, Model::new(geometry.clone(), parts(&surfaces)));

@@ -244,6 +244,10 @@ impl Instances {
         }
     }
 
+    pub fn figures(&self) -> impl Iterator<Item = &Figure> {
+        (self.moving.iter().chain(&self.props).flatten()).map(|it| &it.figure)
+    }
+
     /// The looks of the static props that have baked light.
     pub fn baked_looks(&self) -> impl Iterator<Item = Look> {
         let looks = self.props.iter().flatten().map(|it| it.figure.look);

@@ -10,6 +10,7 @@ mod passes;
 mod recorder;
 mod records;
 mod shots;
+mod streaming;
 #[cfg(test)]
 pub(crate) mod tests;
 mod viewpoint;
@@ -113,7 +114,7 @@ impl Scene {
 
     pub fn configure(&mut self, settings: &Settings) {
         self.settings = *settings;
-        self.assets.cache.set_limit(settings.storage.cache_bytes);
+        self.assets.set_storage(settings.storage);
         let is_filtered = self.assets.detail == Detail::Full;
         (self.assets).set_anisotropy(settings.anisotropy.max(1) * u16::from(is_filtered));
     }
@@ -214,6 +215,9 @@ impl Scene {
             self.assets.retry_missing();
             self.effects.remount();
         }
+        if !self.assets.loader.is_busy() {
+            self.stream();
+        }
         self.warm();
         self.is_loading &= self.assets.loader.is_busy();
     }
@@ -229,6 +233,7 @@ impl Scene {
     /// `time` is the game's, in seconds.
     pub fn begin_frame(&mut self, time: f64) {
         let time = if time.is_finite() { time.max(0.0) } else { 0.0 };
+        self.note_cameras();
         self.poll();
         self.lists.clear();
         self.assets.materials.begin_frame();

@@ -310,6 +310,7 @@ impl Scene {
                 let part = &self.assets.model(model).parts[number];
                 let indices = part.indices.clone();
                 let material = look.material_of(part, &figure.submaterials);
+                material.inspect(|&it| self.assets.streaming.note_unmeasured(it));
                 let paint = material.and_then(|it| self.paint_in(pass, view, it, look));
                 draws.extend(paint.map(|paint| MeshDraw {
                     paint,

@@ -161,6 +161,7 @@ impl Scene {
         shading: Shading,
         faded: bool,
     ) -> Option<Paint> {
+        self.assets.streaming.note_unmeasured(material);
         self.paint_with(view, material, shading, faded, Features::empty())
     }
 

@@ -11,6 +11,7 @@ mod poses;
 mod scenery;
 mod scripts;
 mod shadows;
+mod streaming;
 mod surfaces;
 mod water;
 mod yard;
