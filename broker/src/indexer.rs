@@ -1,6 +1,6 @@
-//! Has archives indexed by a confined, short-lived process, and waits for it.
+//! Has archives indexed, or Lua preprocessed, by a confined, short-lived process, and waits for it.
 //!
-//! Workers only read the cache of indexes, so none of them can feed another through it.
+//! Workers only read what those write, so none of them can feed another through it.
 
 use std::io::{Read, Write};
 use std::path::Path;
@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use tier::mounts::{MountKind, MountTable};
 
 pub const ARGUMENT: &str = "--as-indexer";
+pub const PREPROCESSOR_ARGUMENT: &str = "--as-preprocessor";
 const MAX_REASON_BYTES: u64 = 1024;
 
 /// Returns what was wrong with the first archive that could not be indexed.
@@ -31,15 +32,27 @@ fn run(
     if (table.mounts.iter()).all(|mount| mount.kind == MountKind::Folder) {
         return Ok(None);
     }
+    let job = serde_json::to_vec(&(table, confined, is_trial))?;
+    hand_over(program, ARGUMENT, &job)
+}
+
+/// `folder` is the cache of servers' Lua, and `limit` in bytes.
+pub(crate) fn preprocess(program: &Path, folder: &Path, limit: u64, confined: bool) -> Result<()> {
+    let job = serde_json::to_vec(&(folder, limit, confined))?;
+    let complaint = hand_over(program, PREPROCESSOR_ARGUMENT, &job)?;
+    complaint.map_or(Ok(()), |it| Err(anyhow::Error::msg(it)))
+}
+
+/// Returns what the process complained of.
+fn hand_over(program: &Path, argument: &str, job: &[u8]) -> Result<Option<String>> {
     let mut command = Command::new(program);
-    command.arg(ARGUMENT).env_clear();
+    command.arg(argument).env_clear();
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::piped());
     let mut child = sandbox::descriptors::spawn(command, &[])?;
-    let job = serde_json::to_vec(&(table, confined, is_trial))?;
-    let sent = child.stdin.take().context("no pipe")?.write_all(&job);
+    let sent = child.stdin.take().context("no pipe")?.write_all(job);
     let mut reason = Vec::new();
     let stderr = child.stderr.take().context("no pipe")?;
     stderr.take(MAX_REASON_BYTES).read_to_end(&mut reason)?;

@@ -7,6 +7,7 @@
 
 mod actions;
 mod allowance;
+mod caches;
 mod console;
 mod control;
 mod costs;

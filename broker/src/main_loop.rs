@@ -52,6 +52,7 @@ pub(crate) struct Broker {
     pub guests: crate::guests::Guests,
     pub session: Session,
     pub downloads: Downloads,
+    pub caches: crate::caches::Caches,
     /// A session that waits for its server's name to be looked up.
     pub next_session: Option<JoinHandle<Result<Session>>>,
     pub is_first_session: bool,
@@ -101,6 +102,7 @@ pub(crate) fn run_and_look(launch: Launch, look: impl FnOnce(&mut Broker)) -> Re
     let report = broker.write_report();
     look(&mut broker);
     broker.shut_down();
+    broker.trim_caches();
     outcome
         .map_err(|reason| anyhow!(log::printable(&reason)))
         .and(report)
@@ -139,6 +141,7 @@ impl Broker {
             guests: Default::default(),
             session: Session::open(launch.target.clone())?,
             downloads: Downloads::new(store),
+            caches: Default::default(),
             next_session: None,
             is_first_session: true,
             last_target: Target::Nothing,

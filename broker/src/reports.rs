@@ -143,10 +143,13 @@ impl Broker {
         match report {
             Report::World(world) => {
                 session.entered |= world.is_some();
-                session.world = world;
+                let was_outside = std::mem::replace(&mut session.world, world).is_none();
                 if session.world.is_some() {
                     let actions = session.early_commands.release(&mut self.console);
                     self.perform(actions);
+                    if was_outside {
+                        self.preprocess_lua();
+                    }
                 }
                 if self.session.entered {
                     let statements = std::mem::take(&mut self.deferred);

@@ -122,6 +122,10 @@ impl Broker {
         let data = self.storage(role).data;
         mounts.data = Some(data).filter(|it| std::fs::create_dir_all(it).is_ok());
         mounts.roots.extend(mounts.data.clone());
+        if role == Role::Game {
+            let folder = Some(launch.folders.preprocessed_lua());
+            (mounts.roots).extend(folder.filter(|it| std::fs::create_dir_all(it).is_ok()));
+        }
         let made = self.workers.slot(Role::Game).frames();
         Setup {
             role,
@@ -188,7 +192,7 @@ impl Broker {
         }
         let cache = match role {
             Role::Render => Some(folders.render_cache()),
-            Role::Game => Some(folders.cache.join("lua")),
+            Role::Game => Some(folders.lua_cache()),
             Role::Fetch => Some(self.staging_folder()),
             _ => None,
         };

@@ -3,83 +3,59 @@
 //! A file is its source, named by its hash, which is checked on every read. So whatever is written
 //! here, and by whom, a server gets the file that it listed or none.
 
-use std::fs;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use cache::{Cache, Folder, hex};
 use protocol::gmod::{LuaHash, MAX_SOURCE_BYTES, lua_hash};
+use tier::folders::{PREPROCESSED_LUA, WANTED_LUA};
+
+use crate::preprocessed::{self, Preprocessed};
 
 /// The format's version.
 const FOLDER: &str = "v1";
-/// Past this the oldest files go, until half is left.
-const LIMIT: u64 = 512 << 20;
-/// The least that a file takes on disk.
-const BLOCK: u64 = 4096;
+/// Fewer files are not worth starting the preprocessor for.
+const LEAST_PREPROCESSED: usize = 64;
 
 pub(crate) struct LuaCache {
-    folder: PathBuf,
-    pub limit: u64,
-    /// Counted when the first file is written.
-    bytes: Option<u64>,
-    has_failed: bool,
+    sources: Folder,
+    /// A realm cannot write it.
+    pub preprocessed: Cache,
+    pub wanted: PathBuf,
 }
 
 impl LuaCache {
-    pub fn new(folder: &Path) -> Self {
+    /// Sources may take `limit` bytes, and their preprocessed form as many again.
+    pub fn new(folder: &Path, limit: u64) -> Self {
         Self {
-            folder: folder.join(FOLDER),
-            limit: LIMIT,
-            bytes: None,
-            has_failed: false,
+            sources: Folder::new(folder.join(FOLDER), limit),
+            preprocessed: Cache::open(&folder.with_file_name(PREPROCESSED_LUA), limit),
+            wanted: folder.join(WANTED_LUA),
         }
     }
 
-    fn path(&self, hash: &LuaHash) -> PathBuf {
-        let digits = hash.iter().map(|byte| format!("{byte:02x}"));
-        self.folder.join(digits.collect::<String>())
-    }
-
     pub fn read(&self, hash: &LuaHash) -> Option<Vec<u8>> {
-        let mut source = Vec::new();
-        let file = fs::File::open(self.path(hash)).ok()?;
+        let file = self.sources.open(&hex(hash))?;
+        let mut source = Vec::with_capacity(16 << 10);
         let read = file.take(MAX_SOURCE_BYTES as u64).read_to_end(&mut source);
         (read.is_ok() && lua_hash(&source) == *hash).then_some(source)
     }
 
-    /// A write that is cut short leaves a file that fails its check, and is written again.
-    pub fn write(&mut self, source: &[u8], hash: &LuaHash) {
-        let written =
-            (self.make_room(source.len() as u64)).and_then(|()| fs::write(self.path(hash), source));
-        if let Err(error) = written
-            && !std::mem::replace(&mut self.has_failed, true)
-        {
-            let folder = self.folder.display();
-            tracing::warn!("Lua files will be downloaded again: cannot write in {folder}: {error}");
-        }
+    pub fn write(&self, source: &[u8], hash: &LuaHash) {
+        self.sources.write(&hex(hash), &[source]);
     }
 
-    fn make_room(&mut self, size: u64) -> io::Result<()> {
-        let size = size.max(BLOCK);
-        if let Some(bytes) = self.bytes.as_mut().filter(|it| **it + size <= self.limit) {
-            *bytes += size;
-            return Ok(());
+    /// A server's files all at once. If they are not there, they are asked for, for next time.
+    pub fn read_all(&self, hashes: &[LuaHash]) -> Option<Preprocessed> {
+        if hashes.len() < LEAST_PREPROCESSED || !self.preprocessed.is_on() {
+            return None;
         }
-        fs::create_dir_all(&self.folder)?;
-        let files = fs::read_dir(&self.folder)?.filter_map(|entry| {
-            let (about, path) = entry.and_then(|it| Ok((it.metadata()?, it.path()))).ok()?;
-            Some((about.modified().ok()?, about.len().max(BLOCK), path))
-        });
-        let mut files: Vec<_> = files.collect();
-        let mut bytes = size + files.iter().map(|(_, size, _)| size).sum::<u64>();
-        if bytes > self.limit {
-            files.sort();
-            for (_, size, path) in files {
-                if bytes > self.limit / 2 && fs::remove_file(path).is_ok() {
-                    bytes -= size;
-                }
-            }
+        let found = self.preprocessed.get(&preprocessed::key(hashes));
+        let found = found.and_then(Preprocessed::parse);
+        if found.is_none() {
+            // Without it, the next visit is only slower.
+            let _ = std::fs::write(&self.wanted, hashes.as_flattened());
         }
-        self.bytes = Some(bytes);
-        Ok(())
+        found
     }
 }

@@ -9,6 +9,8 @@ use shm_protocol::guest::{Guest, ToGuest};
 use tier::mounts::{Mount, Provenance};
 use vfs::{Bytes, Vfs};
 
+use crate::glua;
+use crate::preprocessed::Preprocessed;
 use crate::tree::{Origin, Tree, below_root};
 use crate::vm::{OwnerId, Owners};
 
@@ -32,7 +34,8 @@ const THE_GAME: &str = "the game";
 /// A script that is about to run.
 pub(crate) struct Script {
     pub path: String,
-    pub source: Bytes,
+    /// Translated from GLua.
+    pub lua: Vec<u8>,
     pub owner: OwnerId,
     pub suspect: Option<Suspect>,
 }
@@ -53,6 +56,8 @@ pub(crate) struct ScriptFiles {
     /// The addons that the game realm leaves to guests, and those of them that have scripts here.
     pub isolated: Vec<String>,
     pub left_out: BTreeSet<String>,
+    /// Of the server's files, until the level has begun.
+    pub preprocessed: Rc<Preprocessed>,
     /// By path: the owner, and the name in the tree that it last ran under.
     opened: HashMap<String, (OwnerId, String)>,
 }
@@ -68,6 +73,7 @@ impl ScriptFiles {
             guest: None,
             isolated: Vec::new(),
             left_out: BTreeSet::new(),
+            preprocessed: Rc::default(),
             opened: HashMap::new(),
         }
     }
@@ -193,6 +199,11 @@ impl ScriptFiles {
             self.barred.push(path);
             return Ok(None);
         }
+        let hash = server
+            .hash(&path)
+            .filter(|_| matches!(origin, Origin::Server { .. }));
+        let lua = hash.and_then(|hash| self.preprocessed.translation(hash));
+        let lua = lua.map_or_else(|| glua::translate(&source), Vec::from);
         let addon = stranger.as_ref().map_or(THE_GAME, |(addon, _)| addon);
         let owner = self.opened.get(&path).map(|&(owner, _)| owner);
         let owner = owner.or_else(|| owners.add_file(&path, addon, suspect));
@@ -200,7 +211,7 @@ impl ScriptFiles {
         self.opened.insert(path.clone(), (owner, name));
         Ok(Some(Script {
             path,
-            source,
+            lua,
             owner,
             suspect,
         }))

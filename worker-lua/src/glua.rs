@@ -5,6 +5,8 @@
 
 use memchr::memmem;
 
+/// Raise it when a translation changes, for some are cached.
+pub(crate) const VERSION: u32 = 1;
 const MACRO: &[u8] = b"DEFINE_BASECLASS";
 const EXPANSION: &[u8] = b"local BaseClass = baseclass.Get";
 /// It can only be a statement, whereas LuaJIT takes the bare word for a name too.

@@ -8,6 +8,7 @@ mod guests;
 mod lone;
 mod natives;
 mod pacing;
+mod preprocessed;
 mod profile;
 mod realm;
 mod recorder;
@@ -23,6 +24,7 @@ mod vm;
 pub use coverage::{Coverage, Needs};
 pub use files::list_scripts;
 pub use lone::{LoneRealm, Step, exercise};
+pub use preprocessed::preprocess;
 
 /// The worker's main function.
 pub fn run() -> anyhow::Result<()> {

@@ -62,9 +62,10 @@ impl LuaScripts {
             let mut files = ScriptFiles::new(Rc::clone(vfs), setup.mode < Mode::Reduced);
             files.is_replay = setup.session == Session::Replay;
             (files.guest, files.isolated) = (setup.guest.clone(), setup.isolated.clone());
+            let limit = setup.convars.megabytes("cache_lua_mb");
             Self {
                 seed: setup.seed as u32,
-                cache: setup.confinement.cache.as_deref().map(LuaCache::new),
+                cache: (setup.confinement.cache.as_deref()).map(|it| LuaCache::new(it, limit)),
                 storage: setup.confinement.storage.clone(),
                 server: setup.server,
                 ..Self::new(files, setup.script.clone(), clock, runtime::report)
@@ -181,6 +182,7 @@ impl LuaScripts {
         }
         vm.fire(game, "enter_level", ())?;
         vm.owners().is_booting.set(false);
+        (self.files.preprocessed, vm.host().files.preprocessed) = Default::default();
         vm.owners().reset_profile();
         self.frames = 0;
         Ok(())
@@ -385,9 +387,15 @@ impl Scripts for LuaScripts {
         });
     }
 
+    fn expect_scripts(&mut self, hashes: &[LuaHash]) {
+        let found = self.cache.as_ref().and_then(|it| it.read_all(hashes));
+        self.files.preprocessed = Rc::new(found.unwrap_or_default());
+    }
+
     fn find_script(&mut self, paths: &[&str], hash: &LuaHash) -> Option<Vec<u8>> {
         runtime::beat();
-        let cached = self.cache.as_ref().and_then(|cache| cache.read(hash));
+        let cached = self.files.preprocessed.source(hash).map(Vec::from);
+        let cached = cached.or_else(|| self.cache.as_ref()?.read(hash));
         cached.or_else(|| {
             let files = paths.iter().filter_map(|path| self.files.vfs.file(path));
             let files = files.filter(|file| file.size() <= MAX_SOURCE_BYTES as u64);
@@ -398,6 +406,8 @@ impl Scripts for LuaScripts {
 
     fn store_script(&mut self, source: &[u8], hash: &LuaHash) {
         runtime::beat();
-        (self.cache.iter_mut()).for_each(|cache| cache.write(source, hash));
+        self.cache
+            .iter()
+            .for_each(|cache| cache.write(source, hash));
     }
 }

@@ -28,7 +28,7 @@ fn staged_name(path: &ContentPath) -> String {
 }
 
 impl Broker {
-    fn megabytes(&self, convar: &str) -> u64 {
+    pub fn megabytes(&self, convar: &str) -> u64 {
         (self.console.variables.number(convar) as u64) << 20
     }
 

@@ -70,7 +70,8 @@ impl Broker {
         (item.state, item.title) = (ItemState::Storing, clip(title.into()));
         let (launch, store) = (&self.launch, self.downloads.store.clone());
         let (program, confined) = (launch.program.clone(), launch.sandbox);
-        let index_cache = launch.mounts.index_cache.clone();
+        let index_cache = launch.mounts.late_index_cache();
+        let index_cache = index_cache.filter(|it| fs::create_dir_all(it).is_ok());
         let task = move || {
             let mount = copy_item(id, &path, &store)
                 .with_context(|| format!("cannot copy {}", path.display()))?;

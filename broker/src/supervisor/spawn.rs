@@ -13,7 +13,7 @@ use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::sys::socket::SockType;
 use nix::unistd::Pid;
 use sandbox::Policy;
-use shm_protocol::setup::{Setup, WORKER_ARGUMENT, descriptor};
+use shm_protocol::setup::{Role, Setup, WORKER_ARGUMENT, descriptor};
 use shm_protocol::status::StatusPage;
 
 use super::tap::Tap;
@@ -97,4 +97,22 @@ fn set_environment(command: &mut Command, setup: &Setup) {
     if let Some(cache) = &setup.confinement.cache {
         command.env("XDG_CACHE_HOME", cache);
     }
+    if setup.role == Role::Render {
+        limit_drivers_cache(command, setup.convars.megabytes("cache_shaders_mb"));
+    }
+}
+
+/// For Mesa and for NVIDIA's driver, unless the player's environment says otherwise.
+fn limit_drivers_cache(command: &mut Command, bytes: u64) {
+    let settings = match bytes >> 10 {
+        0 => [
+            ("MESA_SHADER_CACHE_DISABLE", "true".into()),
+            ("__GL_SHADER_DISK_CACHE", "0".into()),
+        ],
+        kilobytes => [
+            ("MESA_SHADER_CACHE_MAX_SIZE", format!("{kilobytes}K")),
+            ("__GL_SHADER_DISK_CACHE_SIZE", bytes.to_string()),
+        ],
+    };
+    command.envs((settings.into_iter()).filter(|(name, _)| std::env::var_os(name).is_none()));
 }

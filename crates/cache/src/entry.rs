@@ -34,7 +34,10 @@ pub fn read<const N: usize>(mut file: File, key: &Key) -> Option<[Vec<u8>; N]> {
     }
     let part = |[length, crc32]: [u32; 2]| {
         let mut part = Vec::with_capacity(length as usize);
-        (&mut file).take(length.into()).read_to_end(&mut part).ok()?;
+        (&mut file)
+            .take(length.into())
+            .read_to_end(&mut part)
+            .ok()?;
         (part.len() == length as usize && crc32fast::hash(&part) == crc32).then_some(part)
     };
     table.map(part).collect::<Option<Vec<_>>>()?.try_into().ok()

@@ -33,7 +33,10 @@ fn a_key_depends_on_the_kind_its_version_and_where_sources_end() {
 #[test]
 fn any_damage_is_a_miss_and_the_entry_can_be_written_again() {
     let folder = tempfile::tempdir().unwrap();
-    let (cache, parts) = (Cache::open(folder.path(), 1 << 20), [&b"one"[..], b"", b"3"]);
+    let (cache, parts) = (
+        Cache::open(folder.path(), 1 << 20),
+        [&b"one"[..], b"", b"3"],
+    );
     cache.put(&key(0), parts);
     let file = file_of(folder.path(), &key(0));
     let sound = fs::read(&file).unwrap();
@@ -94,7 +97,10 @@ fn a_reader_never_sees_half_of_a_write() {
 #[test]
 fn a_folder_that_goes_or_cannot_be_made_only_loses_entries() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, cache) = (folder.path().join("v1"), Cache::open(folder.path(), 1 << 20));
+    let (path, cache) = (
+        folder.path().join("v1"),
+        Cache::open(folder.path(), 1 << 20),
+    );
     cache.put(&key(0), [b"entry"]);
     fs::remove_dir_all(&path).unwrap();
     fs::write(&path, "").unwrap();

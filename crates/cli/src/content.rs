@@ -19,7 +19,7 @@ pub fn plan(flags: &Flags, commands: &[Vec<String>], built_in: bool) -> Result<M
             _ => None,
         });
     let install = given.or_else(|| broker::saved_value(&folders.config, "game_path"));
-    let index_cache = folders.cache.join("indexes");
+    let index_cache = folders.index_cache();
     if built_in {
         folders.create()?;
     }

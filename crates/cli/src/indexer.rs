@@ -1,10 +1,10 @@
-//! The confined, short-lived process that refreshes the cache of archive indexes, or tries out an
-//! archive that a script wants mounted.
+//! The confined, short-lived processes that refresh the cache of archive indexes, try out an archive
+//! that a script wants mounted, and preprocess a server's Lua.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-pub use broker::indexer::ARGUMENT;
+pub use broker::indexer::{ARGUMENT, PREPROCESSOR_ARGUMENT};
 use nix::sys::resource::{Resource, setrlimit};
 use sandbox::Grants;
 use sandbox::policy::INDEXER;
@@ -27,14 +27,7 @@ pub fn run() -> Result<()> {
         setrlimit(Resource::RLIMIT_CPU, TRIAL_SECONDS, TRIAL_SECONDS)?;
     }
     if confined {
-        let grants = Grants {
-            content: table.roots.clone(),
-            cache: table.index_cache.clone(),
-            ..Grants::default()
-        };
-        INDEXER.restrict_files(&grants)?;
-        // With its listener closed, the filter makes every unlisted call fail.
-        drop(INDEXER.restrict_calls(&grants)?);
+        confine(table.roots.clone(), table.index_cache.clone())?;
     }
     if is_trial {
         if let Err(damage) = crate::trial::try_all(&vfs::Vfs::open(&table)) {
@@ -43,5 +36,28 @@ pub fn run() -> Result<()> {
     } else if let Some(failure) = vfs::refresh_cache(&table).failures.first() {
         eprintln!("{failure}");
     }
+    Ok(())
+}
+
+pub fn preprocess() -> Result<()> {
+    let (folder, limit, confined): (PathBuf, u64, bool) =
+        serde_json::from_reader(std::io::stdin().lock())?;
+    setrlimit(Resource::RLIMIT_CPU, TRIAL_SECONDS, TRIAL_SECONDS)?;
+    if confined {
+        let output = folder.with_file_name(tier::folders::PREPROCESSED_LUA);
+        confine(vec![folder.clone()], Some(output))?;
+    }
+    worker_lua::preprocess(&folder, limit)
+}
+
+fn confine(content: Vec<PathBuf>, cache: Option<PathBuf>) -> Result<()> {
+    let grants = Grants {
+        content,
+        cache,
+        ..Grants::default()
+    };
+    INDEXER.restrict_files(&grants)?;
+    // With its listener closed, the filter makes every unlisted call fail.
+    drop(INDEXER.restrict_calls(&grants)?);
     Ok(())
 }

@@ -35,6 +35,9 @@ fn main() -> ExitCode {
     let role = argument(2).and_then(|name| Role::from_name(&name));
     let outcome = match (argument(1).as_deref(), role) {
         (Some(WORKER_ARGUMENT), Some(role)) => return runtime::run(worker_main(role)),
+        (Some(indexer::PREPROCESSOR_ARGUMENT), _) => {
+            indexer::preprocess().map(|()| ExitCode::SUCCESS)
+        }
         (Some(indexer::ARGUMENT), _) => indexer::run().map(|()| ExitCode::SUCCESS),
         (Some(net::info::ARGUMENT), _) => net::info::query().map(|()| ExitCode::SUCCESS),
         (Some(lone_worker::ARGUMENT), _) => {

@@ -38,6 +38,9 @@ pub enum Cue<'a> {
 pub trait Scripts {
     fn run(&mut self, cue: Cue<'_>, game: &mut Game);
 
+    /// The hashes of all of a server's scripts, sorted, before any is looked for.
+    fn expect_scripts(&mut self, _hashes: &[LuaHash]) {}
+
     /// A server's script that need not be downloaded: cached, or installed at one of the paths.
     fn find_script(&mut self, _paths: &[&str], _hash: &LuaHash) -> Option<Vec<u8>> {
         None
@@ -55,6 +58,10 @@ impl<S: Scripts> Scripts for Option<S> {
             (None, Cue::Command(_) | Cue::Run(_)) => game.print("Lua is switched off".to_owned()),
             (None, _) => {}
         }
+    }
+
+    fn expect_scripts(&mut self, hashes: &[LuaHash]) {
+        (self.iter_mut()).for_each(|scripts| scripts.expect_scripts(hashes));
     }
 
     fn find_script(&mut self, paths: &[&str], hash: &LuaHash) -> Option<Vec<u8>> {

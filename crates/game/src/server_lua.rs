@@ -30,6 +30,10 @@ impl ServerLua {
         self.hashes.contains_key(path)
     }
 
+    pub fn hash(&self, path: &str) -> Option<&LuaHash> {
+        self.hashes.get(path)
+    }
+
     /// `None` also if it is listed and never arrived.
     pub fn source(&self, path: &str) -> Option<&[u8]> {
         Some(self.sources.get(self.hashes.get(path)?)?)
@@ -105,6 +109,13 @@ impl Game {
             .filter_map(|it| Some((lua.place(&it.path)?, it)))
             .collect();
         files.sort_by_key(|((rank, _), _)| *rank);
+
+        let mut hashes = Vec::from_iter(files.iter().map(|(_, file)| file.hash));
+        if !hashes.iter().all(|hash| lua.sources.contains_key(hash)) {
+            hashes.sort_unstable();
+            hashes.dedup();
+            scripts.expect_scripts(&hashes);
+        }
 
         lua.hashes.clear();
         lua.addons.clear();

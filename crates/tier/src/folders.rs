@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 /// In the renderer's cache folder: its own entries. The rest is the driver's.
 pub const ASSETS: &str = "assets";
-/// In the cache of indexes: those of what servers bring, whose indexer can write nowhere else.
-pub const LATE_INDEXES: &str = "late";
+/// In the cache of servers' Lua: the hashes of the files that a realm wants preprocessed.
+pub const WANTED_LUA: &str = "wanted";
+/// Beside that cache. The game realm can read it, and only the preprocessor writes it.
+pub const PREPROCESSED_LUA: &str = "preprocessed";
 
 #[derive(Debug, Clone)]
 pub struct Folders {
@@ -74,6 +76,10 @@ impl Folders {
     /// The Lua files that servers have sent, which the game realm writes.
     pub fn lua_cache(&self) -> PathBuf {
         self.cache.join("lua")
+    }
+
+    pub fn preprocessed_lua(&self) -> PathBuf {
+        self.cache.join(PREPROCESSED_LUA)
     }
 
     /// Workers can read it, and only the indexer writes it.

@@ -78,6 +78,11 @@ pub enum MountChange {
 }
 
 impl MountTable {
+    /// For the archives that servers bring, whose indexer must not reach the indexes of the player's.
+    pub fn late_index_cache(&self) -> Option<PathBuf> {
+        Some(self.index_cache.as_ref()?.join("late"))
+    }
+
     /// The broker and each worker make the same changes, in the same order.
     pub fn apply(&mut self, change: MountChange) {
         self.version = self.version.wrapping_add(1);

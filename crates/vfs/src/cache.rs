@@ -176,7 +176,7 @@ fn replace(file: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Res
 /// Removes what belongs to archives that are gone, and what an interrupted refresh left behind.
 fn remove_leftovers(cache: &Path) {
     let files = std::fs::read_dir(cache).into_iter().flatten().flatten();
-    for file in files.map(|entry| entry.path()) {
+    for file in files.map(|entry| entry.path()).filter(|it| it.is_file()) {
         let index = file.with_extension("index");
         let unwanted = match read_file(&index) {
             Ok(bytes) => split(&bytes)

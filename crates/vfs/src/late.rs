@@ -19,8 +19,9 @@ pub(crate) struct Late {
 impl Late {
     /// Addons never change and stay open. The two folders are listed afresh.
     pub fn follow(&self, table: &MountTable) -> Self {
+        let indexes = table.late_index_cache();
         let open = |mount: &Mount| {
-            let opened = Layer::open(mount, table, Arc::default());
+            let opened = Layer::open(mount, indexes.as_deref(), Arc::default());
             opened
                 .map_err(|error| tracing::warn!("not mounted: {error}"))
                 .ok()

@@ -1,11 +1,11 @@
 //! One open mount, whatever holds its files, and a file found in one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use formats::Bytes;
 use formats::bsp::Pakfile;
-use tier::mounts::{Mount, MountKind, MountTable, Provenance};
+use tier::mounts::{Mount, MountKind, Provenance};
 
 use crate::archive::Archive;
 use crate::folder::Folder;
@@ -76,8 +76,12 @@ impl Store {
 
 impl Layer {
     /// In a folder, links are followed only to places under `allowed`.
-    pub fn open(mount: &Mount, table: &MountTable, allowed: Arc<[PathBuf]>) -> Result<Arc<Self>> {
-        let cached = || cache::load(table.index_cache.as_ref()?, &mount.path);
+    pub fn open(
+        mount: &Mount,
+        indexes: Option<&Path>,
+        allowed: Arc<[PathBuf]>,
+    ) -> Result<Arc<Self>> {
+        let cached = || cache::load(indexes?, &mount.path);
         let store = match mount.kind {
             MountKind::Folder => Store::Folder(Folder::new(&mount.path, allowed)),
             kind => Store::Archive(cached().map_or_else(|| Archive::open(&mount.path, kind), Ok)?),

@@ -59,7 +59,7 @@ impl Vfs {
         let allowed: Arc<[PathBuf]> = table.roots.iter().chain(folders).cloned().collect();
         let mut vfs = Self::default();
         for mount in &table.mounts {
-            match Layer::open(mount, table, allowed.clone()) {
+            match Layer::open(mount, table.index_cache.as_deref(), allowed.clone()) {
                 Ok(layer) => {
                     let same_path = vfs.by_path.entry(mount.path.clone().into()).or_default();
                     same_path.push(layer.clone());
@@ -78,7 +78,7 @@ impl Vfs {
                 path_ids: vec![GAME.into(), "MOD".into()],
                 provenance: Provenance::Download,
             };
-            Layer::open(&mount, table, Arc::default()).ok()
+            Layer::open(&mount, None, Arc::default()).ok()
         });
         vfs.remount(table);
         vfs

@@ -75,7 +75,7 @@ fn open_script(call: &mut Call<'_>) -> Outcome {
     runtime::count(Counter::LuaFilesLoaded);
     push_owner(call, Some(script.owner))?;
     let chunk_name = format!("@{}", script.path);
-    call.push_chunk(&glua::translate(&script.source), &chunk_name)
+    call.push_chunk(&script.lua, &chunk_name)
 }
 
 /// `(pattern)`: returns the files and the folders, each as lines.

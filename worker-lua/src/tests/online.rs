@@ -145,7 +145,7 @@ fn the_cache_serves_a_second_visit_unless_it_was_tampered_with() {
     let files = [("lua/a.lua", "return 1"), ("lua/b.lua", "return 2")];
     let visit = || {
         let mut realm = Realm::online(&[]);
-        realm.scripts.cache = Some(LuaCache::new(folder.path()));
+        realm.scripts.cache = Some(LuaCache::new(folder.path(), 1 << 20));
         realm.deliver(&files)
     };
     assert_eq!((visit(), visit()), (vec![1, 2], vec![]));
@@ -158,12 +158,43 @@ fn the_cache_serves_a_second_visit_unless_it_was_tampered_with() {
     std::fs::write(first.unwrap(), "return 'poison'").unwrap();
     assert_eq!((visit(), visit()), (vec![1], vec![]));
 
-    let mut cache = LuaCache::new(folder.path());
-    cache.limit = 10 * 4096;
+    let cache = LuaCache::new(folder.path(), 10 * 4096);
     for number in 0..50 {
         cache.write(&[number], &lua_hash(&[number]));
         assert!(cached().count() <= 10 && cache.read(&lua_hash(&[number])).is_some());
     }
+}
+
+#[test]
+fn preprocessed_files_serve_the_next_visit_and_no_realm_can_choose_what_they_hold() {
+    let home = tempfile::tempdir().unwrap();
+    let folder = home.path().join("lua");
+    std::fs::create_dir(&folder).unwrap();
+    let file = |n| {
+        (
+            format!("lua/autorun/{n}.lua"),
+            format!("sum = (sum || 0) + {n} // {n}"),
+        )
+    };
+    let mut files = Vec::from_iter((0..64).map(file));
+    files.push(("lua/autorun/last.lua".into(), "print(sum)".into()));
+    let files = Vec::from_iter(files.iter().map(|it| (it.0.as_str(), it.1.as_str())));
+    let visit = || {
+        let (mut realm, cache) = (Realm::online(&[]), LuaCache::new(&folder, 1 << 20));
+        let preprocessed = cache.preprocessed.clone();
+        realm.scripts.cache = Some(cache);
+        let requested = realm.deliver(&files).len();
+        realm.describe_level();
+        realm.frames(1);
+        assert_eq!(output(), ["2016"]);
+        (requested, preprocessed.hits_and_misses())
+    };
+    assert_eq!(visit(), (65, [0, 1]));
+    let last = format!("v1/{}", cache::hex(&lua_hash(b"print(sum)")));
+    std::fs::write(folder.join(last), "print('poison')").unwrap();
+    crate::preprocess(&folder, 1 << 20).unwrap();
+    std::fs::remove_dir_all(folder.join("v1")).unwrap();
+    assert_eq!(visit(), (1, [1, 0]), "only the poisoned file is left out");
 }
 
 #[test]

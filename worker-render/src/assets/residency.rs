@@ -106,7 +106,9 @@ mod tests {
     #[test]
     fn the_least_needed_shrinks_and_only_for_want_of_room() {
         let mut all = [0.0, UNSEEN, 5.0].map(resident);
-        let (whole, skipped) = (all[0].bytes(0), |all: [Resident; 3]| all.map(|it| it.skipped));
+        let (whole, skipped) = (all[0].bytes(0), |all: [Resident; 3]| {
+            all.map(|it| it.skipped)
+        });
         assert_eq!(settle(&mut all, 3 * whole), 0);
         settle(&mut all, 3 * whole - 1);
         assert_eq!(skipped(all), [0, 4, 0]);

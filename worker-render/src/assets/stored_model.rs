@@ -67,7 +67,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let cache = Cache::open(folder.path(), 1 << 30);
         let content = Content::new(&crate::scene::tests::mounts(&game)).with_cache(cache.clone());
-        let read = || StudioModel::read(&content, "models/ppm/player_default_base_new.mdl").unwrap();
+        let read =
+            || StudioModel::read(&content, "models/ppm/player_default_base_new.mdl").unwrap();
         let made = read();
         assert!(!made.deltas.is_empty() && bytes(&read()) == bytes(&made));
         assert_eq!(cache.hits_and_misses(), [1, 1]);

@@ -81,7 +81,10 @@ impl StudioModel {
         let key = is_kept.then(|| cache::Key::new(MESH, [&file, &vvd, &vtx]));
         if let Some(stored) = key.and_then(|key| Self::stored(&content.cache, &key)) {
             let materials = model.materials;
-            return Ok(Self { materials, ..stored });
+            return Ok(Self {
+                materials,
+                ..stored
+            });
         }
         let (vvd, vtx) = (Vvd::parse(&vvd)?, Vtx::parse(&vtx)?);
         let geometry = mdl.geometry(&vvd, &vtx, 0)?;

@@ -84,7 +84,8 @@ impl Layout {
 
     /// The part of `texels` that [`Self::without`] describes.
     fn cut(self, texels: Vec<u8>, skipped: u32) -> Vec<u8> {
-        let [whole, kept] = [0, skipped].map(|it| self.without(it).bytes() / u64::from(self.layers));
+        let [whole, kept] =
+            [0, skipped].map(|it| self.without(it).bytes() / u64::from(self.layers));
         let layers = texels.chunks(whole as usize);
         match (whole - kept) as usize {
             0 => texels,
@@ -219,7 +220,10 @@ impl<'a> Images<'a> {
     }
 
     fn convert(&self, skipped: u32) -> Vec<u8> {
-        let (vtf, mips) = (self.vtf, self.first + skipped..self.first + self.layout.mips);
+        let (vtf, mips) = (
+            self.vtf,
+            self.first + skipped..self.first + self.layout.mips,
+        );
         let image = |layer: u32, mip: u32| match self.reading.is_cube() {
             true => vtf.image(mip, 0, layer % vtf.faces),
             false => vtf.image(mip, layer, 0),
@@ -270,7 +274,10 @@ mod tests {
             faces: 1,
         };
         let (file, folder) = (half_floats.file(), tempfile::tempdir().unwrap());
-        let (vtf, cache) = (Vtf::parse(&file).unwrap(), Cache::open(folder.path(), 1 << 20));
+        let (vtf, cache) = (
+            Vtf::parse(&file).unwrap(),
+            Cache::open(folder.path(), 1 << 20),
+        );
         let images = Images::choose(&GPU, &vtf, Reading::Color).unwrap();
         for skipped in [0, 0, 1] {
             let texels = images.texels(&cache, &file, skipped);

@@ -354,7 +354,11 @@ mod tests {
         };
         let (memory, texels) = (Memory::default(), vec![0; 1 << 20]);
         memory.admit(layout, 0).unwrap();
-        assert!(memory.fill(&GPU, (layout, &texels), Shape::D2Array).is_err());
+        assert!(
+            memory
+                .fill(&GPU, (layout, &texels), Shape::D2Array)
+                .is_err()
+        );
         assert_eq!(memory.spent.load(Relaxed), 0);
         GPU.finish().unwrap();
     }

@@ -24,7 +24,10 @@ impl Scene {
             return;
         }
         for figure in self.instances.figures() {
-            let (model, axes) = (assets.models.get(figure.look.model), figure.transform.matrix3);
+            let (model, axes) = (
+                assets.models.get(figure.look.model),
+                figure.transform.matrix3,
+            );
             let scale = Vec3::from([axes.x_axis, axes.y_axis, axes.z_axis].map(|it| it.length()));
             let bounds = rig::transformed(model.bounds, &figure.transform);
             let pixels = assets.streaming.nearness(&bounds) * scale.max_element();

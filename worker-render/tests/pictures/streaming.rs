@@ -64,7 +64,9 @@ fn what_a_script_shows_comes_before_a_distant_floor() {
     }
     let look = |studio: &mut Studio| {
         studio.look(8000.0, DOWN, vec![Draw::Pass(Pass::World)]);
-        picture(&mut studio.renderer, vec![flat(vec![magnified.clone()])]).get_pixel(8, 8).0
+        picture(&mut studio.renderer, vec![flat(vec![magnified.clone()])])
+            .get_pixel(8, 8)
+            .0
     };
     look(&mut studio);
     limit(&mut studio, WHOLE * 5 / 4, true);

@@ -44,3 +44,37 @@ fn a_servers_lua_runs_talks_to_it_survives_a_restart_and_is_downloaded_once() {
     let cached = std::fs::read_dir(home.path("home/cache/lua/v1")).unwrap();
     assert_eq!(cached.count(), 2);
 }
+
+#[test]
+fn caches_serve_a_second_launch_survive_damage_and_keep_to_their_limits() {
+    let home = Home::warm();
+    for number in 0..64 {
+        let source = format!("sum = (sum || 0) + {number} // GLua");
+        home.write(&format!("served/autorun/{number}.lua"), &source);
+    }
+    home.write("served/autorun/last.lua", "print('the sum is', sum)");
+    let (_host, address) = home.host("--bots 1 --props 0 --constraints 0 --lua served");
+    let visit = |requested: u32, settings: &str| {
+        let join =
+            format!("connect {address} --headless --size 64x48 --frames 1 +r_preset classic");
+        let (_, log) = home.play(&format!("{join} {settings}"));
+        let lines = [&format!("requesting {requested}\n"), "the sum is\t2016"];
+        assert!(lines.iter().all(|it| log.contains(it)), "{log}");
+    };
+    let files = |folder: &str| {
+        let entries = walkdir::WalkDir::new(home.path("home/cache").join(folder)).into_iter();
+        let paths = entries.flatten().map(walkdir::DirEntry::into_path);
+        Vec::from_iter(paths.filter(|it| it.is_file()))
+    };
+    visit(65, "");
+    let entries = ["preprocessed", "render/assets"].map(files);
+    assert!(entries.iter().all(|it| !it.is_empty()), "{entries:?}");
+    std::fs::remove_dir_all(home.path("home/cache/lua")).unwrap();
+    visit(0, "");
+    for entry in entries.iter().flatten() {
+        let bytes = std::fs::read(entry).unwrap();
+        std::fs::write(entry, &bytes[..bytes.len() / 2]).unwrap();
+    }
+    visit(65, "+cache_shaders_mb 0");
+    assert_eq!(files("render"), files("render/assets"));
+}

@@ -60,7 +60,10 @@ fn guide() -> Result<String, std::fmt::Error> {
         for it in section {
             let (name, default, help) = (it.name, it.default, it.help.replace('|', "\\|"));
             let (values, notes) = (values(it), notes(it));
-            writeln!(page, "| `{name}` | {default} | {values} | {help} | {notes} |")?;
+            writeln!(
+                page,
+                "| `{name}` | {default} | {values} | {help} | {notes} |"
+            )?;
         }
     }
     let columns = presets::NAMES.map(|name| Vec::from_iter(presets::values(name).unwrap()));

@@ -27,7 +27,7 @@ pub const BUILT_IN: &[Declaration] = &[
     number("mat_texture_budget_mb", "2048", 16.0, 65_536.0, "Video memory for textures; beyond it, they lose their largest mips").saved(),
     switch("mat_streaming", "1", "Give that memory to what is near; 0 shrinks the largest textures wherever they are").saved(),
     number("cache_assets_mb", "4096", 0.0, 1e6, "Disk space for processed meshes, textures and impostors; 0 keeps none").saved(),
-    number("cache_lua_mb", "512", 0.0, 1e6, "Disk space for servers' Lua files; 0 keeps none").saved(),
+    number("cache_lua_mb", "512", 0.0, 1e6, "Disk space for servers' Lua files, and as much again for them preprocessed; 0 keeps none").saved(),
     number("cache_shaders_mb", "1024", 0.0, 1e6, "Disk space for the driver's compiled pipelines; 0 keeps none").saved(),
     number("cache_indexes_mb", "16384", 0.0, 1e6, "Disk space for archives' indexes and unpacked addons; 0 keeps none").saved(),
     // The protocol, for a server that this client does not know.
