@@ -44,6 +44,8 @@ pub(crate) struct Realm {
     survey: Survey,
     /// The version of the mounts for which the map was last looked over.
     mounts_seen: u32,
+    /// Whether the map was loaded ahead of a level that has yet to come.
+    is_map_early: bool,
     pacing: Pacing,
     recorder: Option<Recorder>,
     meter: FrameMeter,
@@ -89,6 +91,7 @@ impl Realm {
             fetch: Peer::new(Route::Fetch),
             survey: Survey::default(),
             mounts_seen: 0,
+            is_map_early: false,
             pacing: Pacing::default(),
             meter: FrameMeter::default(),
             frames_in_world: 0,
@@ -105,10 +108,14 @@ impl Realm {
                 Err(problem) => self.finish(Err(format!("cannot show the model: {problem}"))),
             }
         }
+        if self.worker.setup.session == Session::Online {
+            self.survey.next_map = self.worker.setup.practice.as_ref().map(|it| it.map.clone());
+        }
         while self.take_orders()?.is_continue() {
             self.answer_keyframes();
             self.receive();
             self.follow_mounts();
+            self.load_map_early();
             self.load_map();
             let mut pause = Duration::MAX;
             if !self.finished {
@@ -235,6 +242,28 @@ impl Realm {
         self.survey.map_changes = self.survey.map_changes && !self.game.forget_map();
     }
 
+    /// While the server is still being joined. An error is left for the level to meet.
+    fn load_map_early(&mut self) {
+        if self.game.has_server() && std::mem::take(&mut self.is_map_early) {
+            self.game.drop_outdated_map(&self.vfs);
+        }
+        // The renderer's link comes with the first orders.
+        let is_linked = self.render.borrow().peer.is_attached();
+        let Some(name) = self.survey.next_map.take_if(|_| is_linked) else {
+            return;
+        };
+        let exists = name.starts_with('/') || self.vfs.map_file(&name).is_ok();
+        if exists && self.game.expect_map(&name) {
+            self.commit();
+            self.deliver();
+            let _busy = runtime::busy(Activity::Loading);
+            if let Ok(map) = self.meter.uncounted(|| open_map(&self.vfs, &name)) {
+                self.game.set_map(map);
+                self.is_map_early = true;
+            }
+        }
+    }
+
     fn load_map(&mut self) {
         let Some(name) = self.game.missing_map().filter(|_| !self.finished) else {
             return;
@@ -255,6 +284,9 @@ impl Realm {
 
     /// Runs the ticks and the frame that are due, and returns how long nothing will be.
     fn simulate(&mut self) -> Duration {
+        if self.game.expect_models() {
+            self.commit();
+        }
         let now = self.worker.clock.now();
         self.game.advance(now, &mut self.scripts);
         if self.until_frame(now).is_zero() {

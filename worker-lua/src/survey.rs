@@ -20,6 +20,8 @@ pub(crate) struct Survey {
     last_md5: Option<[u8; 16]>,
     /// Whether a map of the same name as the loaded one may be another file from now on.
     pub map_changes: bool,
+    /// The name of a map that is about to be played, and that lacks nothing.
+    pub next_map: Option<String>,
 }
 
 impl Survey {
@@ -43,6 +45,7 @@ impl Survey {
     ) -> Findings {
         let mut missing = std::mem::take(&mut self.candidates);
         let mut used = BTreeSet::new();
+        let name = map.as_ref().map(|it| it.0.key());
         let map = map.map(|(path, md5)| {
             let (name, state) = (path.key(), find_map(vfs, &path.key(), md5));
             let last = md5.and_then(|md5| self.last_md5.replace(md5));
@@ -61,6 +64,9 @@ impl Survey {
         let present = missing.extract_if(.., |(_, path)| vfs.exists(path.as_str()));
         let present = present.map(|(id, _)| id).collect();
         missing.retain(|(_, path)| used.contains(stem(&path.key())));
+        let name = name.filter(|_| map == Some(MapState::Matches) && missing.is_empty());
+        let bare = |it: String| Some(it.strip_prefix("maps/")?.strip_suffix(".bsp")?.to_owned());
+        self.next_map = name.and_then(bare);
         Findings {
             round,
             map,

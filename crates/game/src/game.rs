@@ -172,7 +172,7 @@ impl Game {
         self.level = Some(level);
     }
 
-    fn show_map(&mut self, name: String) {
+    pub(crate) fn show_map(&mut self, name: String) {
         self.scene = Scene::new(Some(name.clone()));
         (self.weapons, self.fleeting, self.display) = Default::default();
         self.configure_scene();

@@ -29,6 +29,7 @@ mod online;
 mod own_player;
 mod physics;
 mod prediction;
+mod preloading;
 mod queries;
 mod replay;
 mod scene;

@@ -136,6 +136,15 @@ impl Renderer {
         self.scene.poll();
     }
 
+    /// Between frames: starts the loads that waited for others. Returns whether a map is loading.
+    pub(crate) fn load_ahead(&mut self) -> bool {
+        if self.scene.loading().is_some() {
+            self.scene.foresee_view();
+            self.scene.poll();
+        }
+        self.scene.loading().is_some()
+    }
+
     /// Takes in late mounts, and looks again for whatever was missing.
     pub fn remount(&mut self, mounts: &MountTable) {
         self.scene.remount(mounts);

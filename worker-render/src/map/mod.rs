@@ -11,7 +11,7 @@ pub mod styles;
 pub mod surfaces;
 pub mod visibility;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use formats::bsp::{Bsp, LightRange, StaticProps, WaterVolume};
 use glam::Vec3;
 
@@ -55,17 +55,22 @@ impl Plans {
         let (bsp, breadcrumb) = content.open_map(name)?;
         let lighting = bsp.lighting(preferred);
         let (range, patterns) = (lighting.range, Patterns::at_start(&bsp));
-        let atlas = Atlas::bake(gpu, &lighting, &patterns.levels(&patterns, 0.0));
-        let surfaces = Surfaces::build(&bsp, &atlas);
-        let lights = Lights::new(&bsp, range);
-        let cubemaps = Cubemaps::load(gpu, content, name, &bsp, range);
-        let scenery = Scenery::of(&bsp);
-        // From here on, the models are to blame.
-        drop(breadcrumb);
-        let props = match detail {
-            Detail::Minimal => Props::read(gpu, content, &StaticProps::default(), range),
-            _ => Props::read(gpu, content, bsp.static_props(), range),
+        let no_props = StaticProps::default();
+        let placed = match detail {
+            Detail::Minimal => &no_props,
+            _ => bsp.static_props(),
         };
+        let (mut cubemaps, mut props) = (None, None);
+        let (atlas, surfaces, lights, scenery) = rayon::in_place_scope(|scope| {
+            // These read files of their own, which are to blame for them.
+            scope.spawn(|_| props = Some(Props::read(gpu, content, placed, range)));
+            scope.spawn(|_| cubemaps = Some(Cubemaps::load(gpu, content, name, &bsp, range)));
+            let _in_hand = breadcrumb;
+            let atlas = Atlas::bake(gpu, &lighting, &patterns.levels(&patterns, 0.0));
+            let surfaces = Surfaces::build(&bsp, &atlas);
+            (atlas, surfaces, Lights::new(&bsp, range), Scenery::of(&bsp))
+        });
+        let (cubemaps, props) = cubemaps.zip(props).context("a part of it was not read")?;
         Ok(Self {
             bsp,
             range,

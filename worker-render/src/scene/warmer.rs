@@ -78,6 +78,18 @@ impl Warmer {
 }
 
 impl Scene {
+    /// Until a view of the map has been drawn, goes by what the first one is likely to be.
+    pub fn foresee_view(&mut self) {
+        if let Some(map) = self.map.as_ref().filter(|_| self.warmer.views.is_empty()) {
+            let has_shadows = self.settings.cascades > 0 && map.lights.baked.sun().is_some();
+            let mut view = Features::empty();
+            view.set(Features::SHADOWS, has_shadows);
+            view.set(Features::FOG, self.fog().is_on());
+            view.set(Features::PER_PIXEL, self.settings.pixel_lighting);
+            self.warmer.note(view);
+        }
+    }
+
     pub(super) fn warm(&mut self) {
         if self.assets.loader.is_busy() || !std::mem::take(&mut self.warmer.is_due) {
             return;

@@ -16,6 +16,9 @@ use crate::frame::{Overlay, Renderer};
 use crate::gpu::Gpu;
 use crate::gpu::target::{self, OFFSCREEN_FORMAT, Swapchain};
 
+/// A model names materials, and those name textures. No step waits longer than this for its turn.
+const LOAD_INTERVAL: std::time::Duration = std::time::Duration::from_millis(2);
+
 pub enum Output {
     Window(Swapchain<'static>),
     Offscreen(Option<wgpu::Texture>),
@@ -58,6 +61,12 @@ pub fn run(gpu: Gpu, output: Output, renderer: Renderer, mailbox: &Mailbox) -> R
         overlay = mail.overlay.take().unwrap_or(overlay);
         painter.handle(mail, &overlay)?;
         runtime::beat();
+        // A scenario's step would last until the map is loaded.
+        while !runtime::is_observed() && painter.renderer.load_ahead() {
+            if mailbox.has_mail_within(LOAD_INTERVAL) {
+                break;
+            }
+        }
     }
 }
 

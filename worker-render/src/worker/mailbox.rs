@@ -151,6 +151,11 @@ impl Mailbox {
         (waited.unwrap_or_else(PoisonError::into_inner).take()).unwrap_or_default()
     }
 
+    pub fn has_mail_within(&self, patience: Duration) -> bool {
+        let waited = (self.posted).wait_timeout_while(self.lock(), patience, |mail| mail.is_none());
+        waited.unwrap_or_else(PoisonError::into_inner).0.is_some()
+    }
+
     /// Whether the drawing thread has dealt with all its mail, within the time given.
     pub fn await_rest(&self, patience: Duration) -> bool {
         let is_busy = |mail: &mut Option<Mail>| mail.is_some() || !self.is_resting.load(Relaxed);

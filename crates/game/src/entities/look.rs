@@ -159,6 +159,12 @@ impl Entities {
         (self.networked()).filter_map(|it| Some((it.handle.index() as u16, self.cull(it)?)))
     }
 
+    /// Defines the models of those that are shown, without placing them.
+    pub(crate) fn name_models_in(&self, scene: &mut Scene) {
+        let shown = self.networked().filter(|it| self.cull(it).is_none());
+        shown.filter_map(|it| self.model_of(it)).for_each(|name| _ = scene.model(name));
+    }
+
     /// What an entity looks like, whether or not it is hidden.
     pub fn instance(&self, handle: EntityHandle, scene: &mut Scene) -> Option<Instance> {
         let entity = self.get(handle)?;
