@@ -1,6 +1,6 @@
 //! Timing and reporting that the benchmarks share.
 
-#[cfg(any(feature = "scale", feature = "soak"))]
+#[cfg(any(feature = "launch", feature = "scale", feature = "soak"))]
 pub mod session;
 
 use std::hint::black_box;

@@ -18,7 +18,10 @@ impl Game {
     /// the models that the first frame shows in the scene. Returns whether it has.
     pub fn expect_models(&mut self) -> bool {
         let is_due = !self.is_in_world() && self.map.is_some();
-        let level = (self.level.as_ref()).filter(|it| is_due && it.has_viewer(self.replay.is_some()));
-        level.inspect(|it| it.entities.name_models_in(&mut self.scene)).is_some()
+        let level =
+            (self.level.as_ref()).filter(|it| is_due && it.has_viewer(self.replay.is_some()));
+        level
+            .inspect(|it| it.entities.name_models_in(&mut self.scene))
+            .is_some()
     }
 }

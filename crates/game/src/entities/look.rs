@@ -162,7 +162,9 @@ impl Entities {
     /// Defines the models of those that are shown, without placing them.
     pub(crate) fn name_models_in(&self, scene: &mut Scene) {
         let shown = self.networked().filter(|it| self.cull(it).is_none());
-        shown.filter_map(|it| self.model_of(it)).for_each(|name| _ = scene.model(name));
+        shown
+            .filter_map(|it| self.model_of(it))
+            .for_each(|name| _ = scene.model(name));
     }
 
     /// What an entity looks like, whether or not it is hidden.
