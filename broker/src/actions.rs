@@ -143,8 +143,8 @@ impl Broker {
                     .cloned()
                     .unwrap_or_default();
                 let order = Order::Bind(key, command);
-                for realm in Role::guests().chain([Role::Game]) {
-                    self.workers.send(realm, &order);
+                for role in Role::guests().chain([Role::Game, Role::Render]) {
+                    self.workers.send(role, &order);
                 }
             }
             Action::NewName(name) => self
@@ -198,6 +198,7 @@ impl Broker {
                 ));
             }
             Task::Map => self.play(Target::Map(first))?,
+            Task::Menu => self.open_menu(argument.as_deref())?,
             Task::Practice => {
                 let scene = self.launch.practice.clone();
                 let map = argument.unwrap_or(scene.map);

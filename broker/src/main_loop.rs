@@ -49,6 +49,7 @@ pub(crate) struct Broker {
     pub gate: crate::console::gate::Gate,
     pub quarantine: Quarantine,
     pub isolation: Isolation,
+    pub menu: crate::menu::Menu,
     pub guests: crate::guests::Guests,
     pub session: Session,
     pub downloads: Downloads,
@@ -77,8 +78,21 @@ pub fn run(launch: Launch) -> Result<()> {
     run_and_look(launch, |_| {})
 }
 
-/// The same, with a last `look` before the workers are stopped.
+/// The same, and the player can choose another install in the menu.
+pub fn run_with_planner(launch: Launch, planner: crate::Planner) -> Result<()> {
+    live(launch, Some(planner), |_| {})
+}
+
+/// As [`run`], with a last `look` before the workers are stopped.
 pub(crate) fn run_and_look(launch: Launch, look: impl FnOnce(&mut Broker)) -> Result<()> {
+    live(launch, None, look)
+}
+
+fn live(
+    launch: Launch,
+    planner: Option<crate::Planner>,
+    look: impl FnOnce(&mut Broker),
+) -> Result<()> {
     if launch.sandbox {
         sandbox::check_support()?;
     } else {
@@ -97,6 +111,7 @@ pub(crate) fn run_and_look(launch: Launch, look: impl FnOnce(&mut Broker)) -> Re
 
     let ctl = take_up_folders(&launch.folders)?;
     let mut broker = Broker::new(launch, ctl)?;
+    broker.menu.planner = planner;
     broker.begin();
     let outcome = broker.run(&signals);
     let report = broker.write_report();
@@ -138,6 +153,7 @@ impl Broker {
             gate: Default::default(),
             quarantine: Quarantine::load(&folders.config),
             isolation: Isolation::load(&folders.config),
+            menu: Default::default(),
             guests: Default::default(),
             session: Session::open(launch.target.clone())?,
             downloads: Downloads::new(store),
@@ -243,6 +259,7 @@ impl Broker {
         if self.outcome().is_none() {
             self.finish_lookup();
             self.start_due_workers();
+            self.tend_menu();
             self.show_log();
         }
     }

@@ -21,8 +21,8 @@ struct Stored {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     /// `local`, or a server's address.
-    scope: String,
-    sha256: String,
+    pub scope: String,
+    pub sha256: String,
     pub name: String,
     pub reason: String,
 }
@@ -85,6 +85,18 @@ impl Quarantine {
             .retain(|entry| entry.scope != self.scope || !entry.name.contains(part));
         self.save();
         before - self.entries.len()
+    }
+
+    /// Those of every scope, the oldest first.
+    pub fn everywhere(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn release(&mut self, scope: &str, sha256: &str) -> Option<Entry> {
+        let is_it = |entry: &Entry| entry.scope == scope && entry.sha256 == sha256;
+        let entry = self.entries.remove(self.entries.iter().position(is_it)?);
+        self.save();
+        Some(entry)
     }
 
     fn save(&self) {

@@ -1,6 +1,7 @@
 //! What the player is told, and what is quarantined, when a worker dies or a script is stopped.
 
 use shm_protocol::control::{Order, Principal, PrincipalId, clip};
+use shm_protocol::menu::Recovery;
 use shm_protocol::setup::{Mode, Role};
 
 use crate::Target;
@@ -54,7 +55,7 @@ impl Broker {
             "The {name} worker ({death}) restarts {}.",
             describe(role, mode)
         );
-        if let Some(culprit) = culprit {
+        if let Some(culprit) = &culprit {
             notice += &format!(
                 " The cause, {}, is quarantined; quarantine_clear undoes that.",
                 culprit.name
@@ -63,7 +64,14 @@ impl Broker {
         if role == Role::Game && self.session.is_remote() {
             notice += " The retry command rejoins, if something is missing.";
         }
-        self.notify(notice);
+        let recovery = Recovery::Restarted {
+            role,
+            worker: name,
+            death: death.to_string(),
+            culprit: culprit.map(|culprit| culprit.name),
+            mode,
+        };
+        self.announce_recovery(notice, recovery);
     }
 
     /// Drops what a process that is gone had said.
@@ -78,6 +86,7 @@ impl Broker {
                 self.dismiss_guests();
             }
             Role::Render => {
+                self.menu.forget_window();
                 let actions = self.console.release_keys();
                 self.perform(actions);
             }
@@ -100,10 +109,11 @@ impl Broker {
         if let Some(principal) = principal
             && self.quarantine(role, &principal, reason)
         {
-            let name = principal.name;
-            self.notify(format!(
-                "{name} {reason}, and is quarantined; quarantine_clear undoes that."
-            ));
+            let (culprit, deed) = (principal.name, reason.to_owned());
+            self.announce_recovery(
+                format!("{culprit} {deed}, and is quarantined; quarantine_clear undoes that."),
+                Recovery::Stopped { culprit, deed },
+            );
         }
     }
 
@@ -127,7 +137,7 @@ impl Broker {
             self.abort(reason);
         } else {
             let _ = self.play(Target::Nothing);
-            self.notify(reason);
+            self.explain_failure(reason, None);
         }
     }
 }

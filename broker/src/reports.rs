@@ -33,7 +33,7 @@ impl Broker {
             }
             (_, Report::Log(..) | Report::Print(_))
                 if !self.allowances.take(role, Traffic::Text) => {}
-            (_, Report::Line(_) | Report::Command(_))
+            (_, Report::Line(_) | Report::Command(_) | Report::Menu(_))
                 if !self.allowances.take(role, Traffic::Commands) => {}
             (_, Report::LuaError { .. } | Report::Connection(_) | Report::Guest(..))
                 if !self.allowances.take(role, Traffic::News) => {}
@@ -69,6 +69,7 @@ impl Broker {
                 self.gate.verdict(key, verdict, self.workers.clock.now());
                 self.run_binds();
             }
+            (Render, Report::Menu(request)) => self.on_menu(request),
             (Render, Report::ConsoleKey(key)) => {
                 let actions = [true, false].map(|down| self.console.key(key, down));
                 actions.into_iter().for_each(|it| self.perform(it));

@@ -23,7 +23,10 @@ impl Broker {
             return Err("a scenario cannot go to another server or map".into());
         }
         self.next_session = None;
-        if matches!(&target, Target::Server(address) if needs_lookup(address)) {
+        if let Target::Server(address) = &target
+            && needs_lookup(address)
+        {
+            self.menu.sought.clone_from(address);
             // A resolver can take half a minute, and the workers must be watched meanwhile.
             let lookup = std::thread::Builder::new().spawn(|| Session::open(target));
             self.next_session = Some(lookup.map_err(|error| error.to_string())?);
@@ -37,7 +40,9 @@ impl Broker {
         let finished = self.next_session.take_if(|lookup| lookup.is_finished());
         match finished.and_then(|lookup| lookup.join().ok()) {
             Some(Ok(session)) => self.switch_to(session),
-            Some(Err(error)) => self.notify(format!("{error:#}")),
+            Some(Err(error)) => {
+                self.explain_failure(format!("{error:#}"), Some(self.menu.sought.clone()));
+            }
             None => {}
         }
     }
@@ -58,6 +63,7 @@ impl Broker {
         }
         self.session.is_simulated = self.scrutiny.has_tap();
         self.quarantine.scope = self.session.quarantine_scope();
+        self.menu.begin_session();
         self.reset_downloads();
         self.dismiss_guests();
         self.workers
@@ -220,7 +226,7 @@ impl Broker {
         if role == Role::Net {
             orders.extend(self.resume_replay());
         }
-        if matches!(role, Role::Game | Role::Guest(_)) {
+        if matches!(role, Role::Game | Role::Guest(_) | Role::Render) {
             let binds = self.console.binds.commands.iter();
             orders.extend(binds.map(|(&key, command)| Order::Bind(key, command.clone())));
         }

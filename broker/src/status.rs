@@ -31,6 +31,7 @@ pub struct Status {
     angles: Option<Vec3>,
     prediction_errors: u64,
     missing_classes: Vec<String>,
+    menu: Option<crate::menu::MenuStatus>,
     sandbox: bool,
     software_rendering: bool,
     broker_cpu_ms: f64,
@@ -125,6 +126,7 @@ impl Broker {
                         .collect()
                 })
                 .collect(),
+            menu: self.menu.status(),
             sandbox: self.launch.sandbox,
             software_rendering: slot(Role::Render).counter(Counter::IsSoftware) != 0,
             broker_cpu_ms: costs::process_cpu_ms(std::process::id() as i32),

@@ -54,7 +54,7 @@ pub enum Order {
     /// To the game realm: a console command that passed the privilege check, name first. It may
     /// come before the realm is in the world, and then waits there.
     Command(Vec<String>),
-    /// To the game realm: what a key is bound to; empty if nothing.
+    /// To the realms and render: what a key is bound to; empty if nothing.
     Bind(Key, String),
     /// To net: a console command for the server. It waits there until signon is complete.
     ToServer(String),
@@ -68,6 +68,8 @@ pub enum Order {
     Notice(String),
     /// To render.
     Loading(Loading),
+    /// To render.
+    Menu(crate::menu::News),
     /// To render: more names of commands and convars to complete.
     Completions(Vec<String>),
     /// To audio: whether the player holds the key to speak. No realm can open the microphone.
@@ -112,6 +114,8 @@ pub enum Report {
     Key(Key, bool),
     /// From render: a key that was tapped in the console, and whose bind still runs.
     ConsoleKey(Key),
+    /// From render.
+    Menu(crate::menu::Request),
     /// From the game realm, for each press that it got: whether the key's bind is to run.
     Verdict(Key, Verdict),
     Declare(PrincipalId, Principal),

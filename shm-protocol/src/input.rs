@@ -36,6 +36,8 @@ pub enum Input {
     Paste(String),
     /// The console has opened or closed.
     Console(bool),
+    /// The menu has opened or closed.
+    Menu(bool),
     /// The window has got or lost the focus.
     Focus(bool),
 }
@@ -47,7 +49,7 @@ pub enum Request {
     /// Moves a cursor that shows.
     Warp(Vec2),
     Copy(String),
-    /// Nothing used the Escape key.
+    /// Nothing used the Escape key: opens the menu, or the console where there is no window.
     OpenConsole,
     /// Asks for the player's attention, if the window lacks the focus.
     Flash,

@@ -3,6 +3,7 @@
 //! | Between | Messages | Carried by |
 //! |---|---|---|
 //! | Broker and each worker | [`control`], [`setup`] | A socket |
+//! | Broker and the window's menu | [`menu`], inside `control` | The same |
 //! | Broker and the Steam helper | [`steam`] | A socket |
 //! | Net and the game realm | [`feed`] | A [`link`] |
 //! | The game realm and render | [`scene`], [`effects`], [`input`] | A link |
@@ -21,6 +22,7 @@ pub mod guest;
 pub mod input;
 pub mod join;
 pub mod link;
+pub mod menu;
 pub mod observation;
 pub mod replay;
 pub mod ring;

@@ -119,7 +119,7 @@ impl Mode {
 /// What the player is playing. A change of session replaces every worker but render.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Session {
-    /// Nothing: the console on an empty screen.
+    /// Nothing: the menu, or without a window the console.
     Idle,
     /// A map with no server: a mounted name, or an absolute path.
     Offline { map: String },

@@ -9,6 +9,7 @@ mod frame;
 mod gpu;
 mod loading;
 mod map;
+mod menu_painter;
 mod overlay;
 mod post;
 mod scene;

@@ -99,16 +99,18 @@ fn card(layout: &mut Layout, title: &str, rows: &[Row], footer: &str, is_hot: bo
         at.y += line + 2.0 * gap;
     }
     fitted(layout, at, width, DIM, footer);
-    let size = Vec2::new(layout.width(CANCEL) + 2.0 * letter, line + gap);
+    let cancel = &layout.language.relay(CANCEL);
+    let size = Vec2::new(layout.width(cancel) + 2.0 * letter, line + gap);
     let origin = at + Vec2::new(width - size.x, line + gap);
     layout.panel(origin, size, if is_hot { ACCENT } else { TRACK });
     let label = origin + Vec2::new(letter, (gap / 2.0).floor());
-    layout.text(label, if is_hot { CARD } else { TEXT }, CANCEL);
+    layout.text(label, if is_hot { CARD } else { TEXT }, cancel);
     Rect { origin, size }
 }
 
 fn line(layout: &mut Layout, row: &Row) {
-    let (text, margin) = (format!("{}: {}", row.name, row.detail), layout.margin());
+    let [name, detail] = [&row.name, &row.detail].map(|it| layout.language.relay(it));
+    let (text, margin) = (format!("{name}: {detail}"), layout.margin());
     let size = Vec2::new(layout.width(&text), layout.row()) + margin;
     // Below the frame rate's place.
     let corner = Vec2::new(layout.size.x - size.x - margin, size.y + 2.0 * margin);
@@ -125,6 +127,7 @@ fn bar(layout: &mut Layout, at: Vec2, size: Vec2, row: &Row) {
 }
 
 fn fitted(layout: &mut Layout, at: Vec2, width: f32, color: Color, text: &str) {
+    let text = &layout.language.relay(text);
     let room = (width / layout.width("0")) as usize;
     if text.chars().count() <= room {
         return layout.text(at, color, text);

@@ -18,6 +18,7 @@ const NOTICE_ROWS: usize = 4;
 pub struct Layout {
     pub size: Vec2,
     pub font: Font,
+    pub language: menu::Language,
     commands: Vec<Draw>,
 }
 
@@ -31,6 +32,7 @@ impl Layout {
         Self {
             size,
             font: font_for(size, 1.0),
+            language: Default::default(),
             commands: Vec::new(),
         }
     }
@@ -51,6 +53,7 @@ impl Layout {
         Overlay {
             pens: vec![pen],
             commands: self.commands,
+            language: self.language,
         }
     }
 

@@ -93,6 +93,12 @@ impl Binds {
         }
     }
 
+    pub fn are_default(&self) -> bool {
+        let mut binds = self.commands.iter();
+        binds.len() == DEFAULTS.len()
+            && binds.all(|(key, bound)| DEFAULTS.contains(&(key.name(), bound)))
+    }
+
     pub fn is_vital(&self, key: Key) -> bool {
         let statements = self.commands.get(&key).map(|bound| parse(bound));
         (statements.iter().flatten()).any(|it| VITAL.contains(&it.name.as_str()))

@@ -132,6 +132,27 @@ impl Console {
         binds.chain(aliases).collect()
     }
 
+    /// What each key that the player has changed would be bound to by default, if anything.
+    pub fn departures_from_default_keys(&self) -> Vec<(Key, String)> {
+        let (usual, binds) = (Binds::new().commands, &self.binds.commands);
+        let changed = Key::all().filter(|key| usual.get(key) != binds.get(key));
+        let restored = |key| (key, usual.get(&key).cloned().unwrap_or_default());
+        changed.map(restored).collect()
+    }
+
+    /// Whether importing another game's controls would undo nothing of the player's.
+    pub fn has_default_keys(&self) -> bool {
+        let is_default = |name| {
+            self.variables
+                .get(name)
+                .is_some_and(|it| it.value() == it.default)
+        };
+        ["sensitivity", "m_pitch", "m_yaw"]
+            .into_iter()
+            .all(is_default)
+            && self.binds.are_default()
+    }
+
     pub fn run_line(&mut self, text: &str, origin: Origin) -> Vec<Action> {
         self.run(syntax::parse(text), origin)
     }

@@ -92,6 +92,13 @@ impl Broker {
         self.steam.tell(request);
     }
 
+    /// Starts the helper, whose first words say whether Steam is there.
+    pub fn look_for_steam(&mut self) {
+        if self.steam.helper.is_none() {
+            self.ask_steam(&Request::StopDownloads);
+        }
+    }
+
     /// Each id is answered by [`Self::mount_workshop_item`] or [`Self::workshop_item_failed`].
     pub fn want_workshop(&mut self, ids: &[ItemId], map: &str) {
         let megabytes = self.console.variables.number("steam_workshop_limit_mb");

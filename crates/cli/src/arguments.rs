@@ -13,7 +13,7 @@ const SIZE_RANGE: std::ops::RangeInclusive<u32> = 16..=8192;
 #[command(name = "gmod-rs", version, about = "Source RS, a Garry's Mod client")]
 #[command(after_help = "+NAME [VALUE]... sets a convar or runs a console command, as in Source.")]
 pub struct Arguments {
-    /// What to do; practice if absent
+    /// What to do; the menu if absent
     #[command(subcommand)]
     pub job: Option<Job>,
     #[command(flatten)]
@@ -111,7 +111,7 @@ impl Default for Scene {
     }
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Clone, Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Flags {
     /// Mount a game directory or an install's root. Repeatable; the first wins

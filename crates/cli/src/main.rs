@@ -66,6 +66,10 @@ fn worker_main(role: Role) -> fn() -> Result<()> {
 }
 
 fn run(Arguments { job, flags }: Arguments, commands: Vec<Vec<String>>) -> Result<ExitCode> {
+    // Where nobody could choose from a menu, the practice game runs.
+    if job.is_none() && !flags.headless && flags.frames.is_none() && display::is_present() {
+        return play::run(Game::Menu, flags, commands).map(|()| ExitCode::SUCCESS);
+    }
     match job.unwrap_or_else(|| Job::Practice(Scene::default())) {
         Job::Practice(scene) => play::run(Game::Practice(scene), flags, commands)?,
         Job::Connect { address } => play::run(Game::Server(address), flags, commands)?,

@@ -18,6 +18,7 @@ const SCRIPT_FRAMES: u64 = 3;
 const NO_DISPLAY_FRAMES: u64 = 180;
 
 pub enum Game<'a> {
+    Menu,
     Practice(Scene),
     Server(String),
     /// A server, joined with no renderer.
@@ -48,7 +49,19 @@ impl From<Scene> for PracticeScene {
 
 pub fn run(game: Game<'_>, flags: Flags, commands: Vec<Vec<String>>) -> Result<()> {
     broker::log::install(matches!(game, Game::Script(_)));
-    broker::run(prepare(game, flags, commands)?)
+    let planner = planner(flags.clone());
+    broker::run_with_planner(prepare(game, flags, commands)?, planner)
+}
+
+/// An install that is chosen in the menu takes the place of `--game`.
+fn planner(mut flags: Flags) -> broker::Planner {
+    flags.games.clear();
+    std::sync::Arc::new(move |install| {
+        let mounts = content::plan(&flags, &[vec!["game_path".into(), install.into()]], true)?;
+        content::log(&mounts);
+        indexer::refresh(PROGRAM.as_ref(), &mounts, !flags.no_sandbox);
+        Ok(mounts)
+    })
 }
 
 pub fn prepare(game: Game<'_>, flags: Flags, commands: Vec<Vec<String>>) -> Result<Launch> {
@@ -60,6 +73,7 @@ pub fn prepare(game: Game<'_>, flags: Flags, commands: Vec<Vec<String>>) -> Resu
     let mut errand = Errand::Play;
     let mut script = None;
     let target = match game {
+        Game::Menu => Target::Nothing,
         Game::Practice(scene) => {
             content::provide_map(&scene.map, &flags)?;
             practice = scene.into();

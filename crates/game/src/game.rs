@@ -109,7 +109,7 @@ impl Game {
             // Whoever asked has stopped waiting.
             Input::Pixels(_) => {}
             // Panels alone read these.
-            Input::Cursor(_) | Input::Repeat(_) | Input::Console(_) => {}
+            Input::Cursor(_) | Input::Repeat(_) | Input::Console(_) | Input::Menu(_) => {}
             Input::Focus(has_focus) => self.desktop.lacks_focus = !has_focus,
             Input::Text(_) | Input::Composing(_) | Input::Paste(_) => {}
         }

@@ -2,7 +2,7 @@
 //!
 //! The broker owns the table and hands it to each worker, whose sandbox opens exactly these paths.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -81,6 +81,18 @@ impl MountTable {
     /// For the archives that servers bring, whose indexer must not reach the indexes of the player's.
     pub fn late_index_cache(&self) -> Option<PathBuf> {
         Some(self.index_cache.as_ref()?.join("late"))
+    }
+
+    /// The game directory that is searched first, such as `GarrysMod/garrysmod`.
+    pub fn install(&self) -> Option<&Path> {
+        let is_own =
+            |it: &&Mount| it.kind == MountKind::Folder && it.provenance == Provenance::Game;
+        let mut folders = self.mounts.iter().filter(is_own);
+        Some(
+            &folders
+                .find(|it| it.path_ids.iter().any(|id| id == "MOD"))?
+                .path,
+        )
     }
 
     /// The broker and each worker make the same changes, in the same order.

@@ -12,7 +12,7 @@ local DOUBLE_CLICK_SECONDS, DOUBLE_CLICK_PIXELS = 0.4, 4
 -- The panel under the cursor; the one that was told so; the one that holds the mouse; the one told of the focus.
 local hovered, entered, captor, focused
 local last_x, last_y
-local has_clicker, is_console_open, console_due = false, false, nil
+local has_clicker, is_console_open, is_menu_open, console_due = false, false, false, nil
 local click = { time = -1, x = 0, y = 0, count = 0 }
 
 local function shows_cursor() return has_clicker or engine.panel_wants_cursor() end
@@ -90,7 +90,7 @@ engine.settle_input = settle
 
 function panels.settle_later() last_x = nil end
 
--- Escape opens the console a frame late, so that scripts can see it coming and call it off.
+-- Escape opens the menu a frame late, so that scripts can see it coming and call it off.
 function panels.end_input_frame()
 	settle()
 	if console_due and panels.frame_number >= console_due then
@@ -217,6 +217,7 @@ local function to_focus(native)
 end
 engine.on_text, engine.on_composing = to_focus("text"), to_focus("compose")
 function engine.on_console(is_open) is_console_open = is_open end
+function engine.on_menu(is_open) is_menu_open = is_open end
 
 function panels.capture(panel, wanted)
 	state_of(panel)
@@ -251,7 +252,7 @@ function vgui.IsHoveringWorld() return hovered == world end
 
 function gui.EnableScreenClicker(wanted) has_clicker = wanted and true or false end
 function gui.IsConsoleVisible() return is_console_open end
-function gui.IsGameUIVisible() return is_console_open or console_due ~= nil end
+function gui.IsGameUIVisible() return is_console_open or is_menu_open or console_due ~= nil end
 function gui.HideGameUI() console_due = nil end
 function gui.ActivateGameUI() console_due = panels.frame_number end
 

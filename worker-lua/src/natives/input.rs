@@ -58,6 +58,7 @@ pub(crate) fn cue(vm: &Vm, input: &Input, game: &mut Game) -> Result<()> {
         Input::Text(text) | Input::Paste(text) => vm.fire(game, "on_text", text.as_str()),
         Input::Composing(text) => vm.fire(game, "on_composing", text.as_str()),
         Input::Console(is_open) => vm.fire(game, "on_console", *is_open),
+        Input::Menu(is_open) => vm.fire(game, "on_menu", *is_open),
         // A new renderer says this too, and has lost what was drawn to targets.
         Input::Screen(_) => vm.fire(game, "forget_icons", ()),
         Input::Mouse(_) | Input::Pixels(_) | Input::Focus(_) => Ok(()),

@@ -51,7 +51,11 @@ impl Console {
         let width = size.x - 2.0 * margin;
         let mut pen = Vec2::new(margin, input_top - row - margin / 2.0);
         if self.scrollback.is_scrolled() {
-            layout.text(pen, ACCENT, "↓ Page Down for newer lines");
+            layout.text(
+                pen,
+                ACCENT,
+                &layout.language.relay("↓ Page Down for newer lines"),
+            );
             pen.y -= row;
         }
         for (severity, text) in self.scrollback.rows(layout.font, width as u32) {

@@ -257,7 +257,7 @@ impl Renderer {
 
     /// Draws the newest frame and reads it back.
     pub fn screenshot(&mut self, size: [u32; 2]) -> Result<RgbaImage> {
-        self.capture(size, &Overlay::default())
+        self.capture(size, &Overlay::default(), |_| None)
     }
 
     /// The same as a window shows it: without what has yet to be loaded or compiled.
@@ -268,7 +268,12 @@ impl Renderer {
         target::read_back(&gpu, &texture)
     }
 
-    pub(crate) fn capture(&mut self, size: [u32; 2], overlay: &Overlay) -> Result<RgbaImage> {
+    pub(crate) fn capture(
+        &mut self,
+        size: [u32; 2],
+        overlay: &Overlay,
+        paint_over: impl FnOnce(&wgpu::Texture) -> Option<wgpu::CommandBuffer>,
+    ) -> Result<RgbaImage> {
         let gpu = self.scene.assets.gpu.clone();
         let texture = target::offscreen(&gpu, size, self.screen.format);
         self.post.forget();
@@ -277,6 +282,7 @@ impl Renderer {
             gpu.queue.submit([self.show(&texture, overlay, true)]);
             runtime::beat();
         }
+        gpu.queue.submit(paint_over(&texture));
         target::read_back(&gpu, &texture)
     }
 
@@ -302,7 +308,7 @@ impl Renderer {
         let curtain = self.scene.loading().map(|map| {
             let mut layout = Layout::new(self.screen.size);
             let name = map.rsplit('/').next().unwrap_or_default();
-            layout.curtain(&format!("Loading {name}…"));
+            layout.curtain(&overlay.language.relay(&format!("Loading {name}…")));
             layout.finish()
         });
         let (frame, mut survey) = std::mem::take(&mut self.frame);

@@ -33,6 +33,7 @@ pub struct Overlay {
     /// By the ids that the commands use.
     pub pens: Vec<Pen>,
     pub commands: Vec<Draw>,
+    pub language: menu::Language,
 }
 
 /// Kept between frames, to save allocating them.

@@ -1,14 +1,18 @@
-//! Sends the window's events to whoever has the keyboard: the console, or the realm and the binds.
+//! Sends the window's events to whoever has the keyboard: the console, the menu, or the realm and the binds.
+
+mod in_menu;
 
 use std::collections::{BTreeSet, VecDeque};
 
 use glam::Vec2;
+use menu::Menu;
 use sdl3::event::{Event, WindowEvent};
 use sdl3::keyboard::{Keycode, Mod, Scancode};
 use sdl3::mouse::MouseButton;
 use shm_protocol::control::Report;
 use shm_protocol::input::{CLIPBOARD_LIMIT, CursorShape, Input, Request, Wishes};
 use shm_protocol::observation::{Observation, Stimulus};
+use shm_protocol::scene::Rect;
 use tier::keys::Key;
 
 use super::window::Window;
@@ -40,6 +44,7 @@ pub struct Controls {
     shows_cursor: bool,
     was_captured: bool,
     was_console_open: bool,
+    was_menu_open: bool,
     /// As the realm was last told.
     had_focus: Option<bool>,
     /// Stands in for the desktop's, without a display.
@@ -61,6 +66,7 @@ impl Controls {
             shows_cursor: false,
             was_captured: false,
             was_console_open: false,
+            was_menu_open: false,
             had_focus: None,
             clipboard: String::new(),
         }
@@ -81,7 +87,7 @@ impl Controls {
 
     pub fn forget_wishes(&mut self) {
         (self.wishes, self.was_console_open) = (Wishes::default(), false);
-        self.had_focus = None;
+        (self.had_focus, self.was_menu_open) = (None, false);
     }
 
     fn wishes(&self) -> Wishes {
@@ -91,7 +97,7 @@ impl Controls {
     }
 
     /// Does what the realm's panels ask. Returns whether the console has opened.
-    pub fn grant(&mut self, request: &Request, console: &mut Console) -> bool {
+    pub fn grant(&mut self, request: &Request, console: &mut Console, menu: &mut Menu) -> bool {
         match *request {
             Request::Wishes(wishes) => self.wishes = wishes,
             Request::Warp(to) if to.is_finite() => {
@@ -101,16 +107,21 @@ impl Controls {
                     window.warp_cursor(self.cursor);
                 }
             }
-            Request::Copy(ref text) if text.len() <= CLIPBOARD_LIMIT => match &self.window {
-                Some(window) if window.has_focus() => window.set_clipboard(text),
-                Some(_) => {}
-                None => self.clipboard.clone_from(text),
-            },
+            Request::Copy(ref text) if text.len() <= CLIPBOARD_LIMIT => self.copy(text),
+            Request::OpenConsole if menu.is_automatic() => menu.open(),
             Request::OpenConsole => return !std::mem::replace(&mut console.is_open, true),
             Request::Flash => self.window.iter_mut().for_each(Window::flash),
             Request::Warp(_) | Request::Copy(_) => {}
         }
         false
+    }
+
+    fn copy(&mut self, text: &str) {
+        match &self.window {
+            Some(window) if window.has_focus() => window.set_clipboard(text),
+            Some(_) => {}
+            None => text.clone_into(&mut self.clipboard),
+        }
     }
 
     fn clipboard(&self) -> String {
@@ -148,7 +159,7 @@ impl Controls {
         control && is_v || key == Scancode::Insert && self.holds_shift(modifiers)
     }
 
-    /// Whether one of the console's keys goes to the panels. Shift and Escape never does.
+    /// Whether the console's key or the menu's goes to the panels. Shift and Escape never does.
     fn is_for_panels(&self, key: Scancode, modifiers: Mod) -> bool {
         let wishes = self.wishes();
         match key {
@@ -172,21 +183,23 @@ impl Controls {
         &mut self,
         console: &mut Console,
         loading: &mut LoadingScreen,
+        menu: &mut Menu,
         realm: &mut Realm,
     ) -> bool {
         let mut changed = false;
         while let Some(event) = self.next_event(console) {
             let was_open = console.is_open;
-            if loading.is_up() && !was_open && self.offer(&event, loading, &mut changed) {
+            let is_covered = was_open || menu.is_open();
+            if loading.is_up() && !is_covered && self.offer(&event, loading, &mut changed) {
                 continue;
             }
             let is_window = matches!(event, Event::Window { .. });
             let is_motion = matches!(event, Event::MouseMotion { .. });
-            self.handle(event, console, realm);
+            self.handle(event, console, menu, realm);
             changed |= is_window || !is_motion && (was_open || console.is_open);
-            self.follow(console, loading, realm);
+            self.follow(console, loading, menu, realm);
         }
-        self.follow(console, loading, realm);
+        self.follow(console, loading, menu, realm);
         if realm.backlog() == 0 {
             self.send_cursor(realm);
             if self.motion != Vec2::ZERO {
@@ -224,20 +237,31 @@ impl Controls {
     }
 
     /// Gives the devices to the game or takes them away.
-    fn follow(&mut self, console: &Console, loading: &LoadingScreen, realm: &mut Realm) {
-        let is_playing = !console.is_open && !loading.is_up() && self.has_focus();
+    fn follow(
+        &mut self,
+        console: &Console,
+        loading: &LoadingScreen,
+        menu: &Menu,
+        realm: &mut Realm,
+    ) {
+        let is_covered = console.is_open || menu.is_open();
+        let is_playing = !is_covered && !loading.is_up() && self.has_focus();
         let wishes = Some(self.wishes())
             .filter(|_| is_playing)
             .unwrap_or_default();
         self.shows_cursor = wishes.cursor.is_some();
         if let Some(window) = &mut self.window {
-            window.accept_text(console.is_open || wishes.caret.is_some());
-            wishes
-                .caret
-                .into_iter()
-                .for_each(|it| window.place_caret(it));
+            window.accept_text(is_covered || wishes.caret.is_some());
+            let menus_caret = menu.caret().map(|[origin, size]| Rect {
+                origin: origin.into(),
+                size: size.into(),
+            });
+            if let Some(caret) = wishes.caret.or(menus_caret) {
+                window.place_caret(caret);
+            }
             window.capture_mouse(is_playing && !self.shows_cursor);
-            window.shape_cursor(wishes.cursor.unwrap_or(CursorShape::Arrow));
+            let beam = menu.is_pointing_at_text().then_some(CursorShape::Beam);
+            window.shape_cursor(wishes.cursor.or(beam).unwrap_or(CursorShape::Arrow));
             if self.shows_cursor && self.was_captured {
                 window.warp_cursor(self.cursor);
             }
@@ -246,11 +270,14 @@ impl Controls {
         if std::mem::replace(&mut self.was_console_open, console.is_open) != console.is_open {
             realm.send(&Input::Console(console.is_open));
         }
+        if std::mem::replace(&mut self.was_menu_open, menu.is_open()) != menu.is_open() {
+            realm.send(&Input::Menu(menu.is_open()));
+        }
         let has_focus = self.has_focus();
         if self.had_focus.replace(has_focus) != Some(has_focus) {
             realm.send(&Input::Focus(has_focus));
         }
-        if console.is_open && !self.held.is_empty() {
+        if is_covered && !self.held.is_empty() {
             self.release_all(realm);
         }
     }
@@ -262,21 +289,34 @@ impl Controls {
         }
     }
 
-    fn handle(&mut self, event: Event, console: &mut Console, realm: &mut Realm) {
+    fn handle(&mut self, event: Event, console: &mut Console, menu: &mut Menu, realm: &mut Realm) {
         match event {
             Event::Quit { .. } => runtime::report(Report::Line("quit".into())),
             Event::Window {
                 win_event: WindowEvent::FocusLost,
                 ..
-            } => self.release_all(realm),
+            } => {
+                menu.input(menu::Input::ReleaseAll);
+                self.release_all(realm);
+            }
             Event::KeyDown {
                 scancode: Some(scancode @ (Scancode::Grave | Scancode::Escape)),
                 keymod,
                 repeat,
                 ..
-            } if console.is_open || !self.is_for_panels(scancode, keymod) => {
-                console.is_open ^= !repeat;
+            } if console.is_open
+                || match menu.is_open() {
+                    true => scancode == Scancode::Grave && menu.caret().is_none(),
+                    false => !self.is_for_panels(scancode, keymod),
+                } =>
+            {
                 self.skips_text = scancode == Scancode::Grave;
+                if self.skips_text || console.is_open || !menu.is_automatic() {
+                    console.is_open ^= !repeat;
+                    menu.input(menu::Input::ReleaseAll);
+                } else if !repeat {
+                    menu.open();
+                }
             }
             Event::KeyDown {
                 scancode: Some(Scancode::Return),
@@ -289,6 +329,7 @@ impl Controls {
                 }
             }
             event if console.is_open => self.type_into(console, event),
+            event if menu.is_open() => self.work_menu(menu, event),
             event => self.play(&event, realm),
         }
     }

@@ -15,6 +15,7 @@ use super::mailbox::{Display, Mail, Mailbox};
 use crate::frame::{Overlay, Renderer};
 use crate::gpu::Gpu;
 use crate::gpu::target::{self, OFFSCREEN_FORMAT, Swapchain};
+use crate::menu_painter::MenuPainter;
 
 /// A model names materials, and those name textures. No step waits longer than this for its turn.
 const LOAD_INTERVAL: std::time::Duration = std::time::Duration::from_millis(2);
@@ -37,6 +38,7 @@ struct Painter<'a> {
     gpu: Gpu,
     output: Output,
     renderer: Renderer,
+    menu: MenuPainter,
     mailbox: &'a Mailbox,
     meter: FrameMeter,
     display: Display,
@@ -48,6 +50,7 @@ pub fn run(gpu: Gpu, output: Output, renderer: Renderer, mailbox: &Mailbox) -> R
         gpu,
         output,
         renderer,
+        menu: MenuPainter::default(),
         mailbox,
         meter: FrameMeter::default(),
         display: Display::default(),
@@ -104,6 +107,9 @@ impl Painter<'_> {
             (self.renderer).apply_guest(id, self.display.guest_budget, messages);
         }
         (self.mailbox.guest_replies()).append(&mut self.renderer.take_guest_replies());
+        if let Some(picture) = &mail.menu {
+            self.menu.set(&self.gpu, self.output.format(), picture);
+        }
         if mail.redraw {
             self.present(overlay)?;
         }
@@ -130,6 +136,9 @@ impl Painter<'_> {
                     gpu.queue
                         .submit([self.renderer.draw(&image.texture, overlay)])
                 });
+                if let Some(menu) = self.menu.paint(gpu, &image.texture) {
+                    gpu.queue.submit([menu]);
+                }
                 self.meter.uncounted(|| gpu.queue.present(image));
             }
             Output::Offscreen(texture) => {
@@ -137,6 +146,9 @@ impl Painter<'_> {
                 let texture =
                     texture.get_or_insert_with(|| target::offscreen(gpu, size, OFFSCREEN_FORMAT));
                 runtime::drawing(|| gpu.queue.submit([self.renderer.draw(texture, overlay)]));
+                if let Some(menu) = self.menu.paint(gpu, texture) {
+                    gpu.queue.submit([menu]);
+                }
                 self.meter.uncounted(|| gpu.finish())?;
             }
         }
@@ -147,7 +159,8 @@ impl Painter<'_> {
 
     fn screenshot(&mut self, file: File, overlay: &Overlay) -> Result<()> {
         let _busy = runtime::busy(Activity::WaitingForGpu);
-        let picture = self.renderer.capture(self.display.size, overlay)?;
+        let menu = |texture: &wgpu::Texture| self.menu.paint(&self.gpu, texture);
+        let picture = self.renderer.capture(self.display.size, overlay, menu)?;
         let mut file = BufWriter::new(file);
         picture.write_with_encoder(PngEncoder::new(&mut file))?;
         Ok(file.flush()?)

@@ -40,6 +40,7 @@ pub struct Mail {
     /// The messages and the frame of each other realm.
     pub guests: BTreeMap<GuestId, Mail>,
     pub overlay: Option<Overlay>,
+    pub menu: Option<menu::Picture>,
     pub display: Display,
     pub screenshots: Vec<File>,
     /// A new value of `mat_only`.

@@ -2,6 +2,7 @@
 
 mod controls;
 mod drawing;
+mod front;
 mod guests;
 mod keymap;
 mod mailbox;
@@ -18,6 +19,7 @@ use runtime::{Event, Peer, Worker};
 use shm_protocol::control::Order;
 use shm_protocol::input::Input;
 use shm_protocol::link::Route;
+use shm_protocol::menu::News;
 use shm_protocol::observation::Probe;
 use shm_protocol::scene::{Frame, ToRender};
 use shm_protocol::setup::{Mode, Session};
@@ -32,6 +34,7 @@ use crate::overlay::Layout;
 use crate::settings::Settings;
 use controls::Controls;
 use drawing::Output;
+use front::Front;
 use mailbox::{Display, Mailbox};
 use notices::{FrameRate, Notices};
 use window::Window;
@@ -104,6 +107,7 @@ struct Desk<'a> {
     mailbox: &'a Mailbox,
     controls: Controls,
     console: Console,
+    front: Front,
     loading: LoadingScreen,
     notices: Notices,
     frame_rate: FrameRate,
@@ -124,11 +128,12 @@ struct Desk<'a> {
 impl<'a> Desk<'a> {
     fn new(worker: Worker, window: Option<Window>, mailbox: &'a Mailbox) -> Self {
         let console = Console {
-            is_open: worker.setup.session == Session::Idle,
+            is_open: worker.setup.session == Session::Idle && window.is_none(),
             ..Console::default()
         };
         let now = Instant::now();
         Self {
+            front: Front::new(&worker.setup),
             worker,
             realm: Peer::new(Route::Render),
             guests: Default::default(),
@@ -203,11 +208,22 @@ impl<'a> Desk<'a> {
     fn obey(&mut self, order: Order) {
         let always_shows = matches!(
             order,
-            Order::Notice(_) | Order::ToggleConsole | Order::Loading(_)
+            Order::Notice(_)
+                | Order::ToggleConsole
+                | Order::Loading(_)
+                | Order::Menu(News::Recovery(_))
         );
+        let menu = &mut self.front.menu;
+        menu.hear(&order);
         match order {
             Order::Print(severity, text) => self.console.scrollback.print(severity, &text),
-            Order::Notice(text) => self.notices.add(text),
+            Order::Notice(text) => self.notices.add(menu.language().relay(&text)),
+            Order::Menu(News::Recovery(it)) => self.notices.add(menu.language().recovery(&it)),
+            // The menu says the same, and for longer.
+            Order::Menu(News::State(state)) if state.ending.is_some() && menu.is_open() => {
+                self.notices.clear()
+            }
+            Order::Menu(News::Open(_)) => self.console.is_open = false,
             Order::Loading(state) => self.loading.state = Some(state),
             Order::Completions(names) => self.console.editor.learn(names),
             Order::ToggleConsole => self.console.is_open ^= true,
@@ -235,8 +251,9 @@ impl<'a> Desk<'a> {
             window.set_fullscreen(self.worker.setup.convars.is_on("mat_fullscreen"));
         }
         self.controls.is_realm_late = self.feed == Feed::Late;
+        let menu = &mut self.front.menu;
         self.overlay_changed |=
-            (self.controls).pump(&mut self.console, &mut self.loading, &mut self.realm);
+            (self.controls).pump(&mut self.console, &mut self.loading, menu, &mut self.realm);
         let setup = &self.worker.setup;
         let window = self.controls.window.as_ref();
         let display = Display {
@@ -268,7 +285,9 @@ impl<'a> Desk<'a> {
         };
         for message in &messages {
             if let ToRender::Desktop(request) = message {
-                self.overlay_changed |= self.controls.grant(request, &mut self.console);
+                self.overlay_changed |=
+                    self.controls
+                        .grant(request, &mut self.console, &mut self.front.menu);
             }
         }
         if messages
@@ -281,6 +300,15 @@ impl<'a> Desk<'a> {
             ToRender::Frame(frame) => Some(frame),
             _ => None,
         }));
+        if self.front.menu.is_open() {
+            (self.front.menu).set_notices(self.notices.texts().map(String::from).collect());
+        }
+        let menu = (self.front).tend(
+            self.display,
+            self.console.is_open,
+            &self.worker.setup.mounts,
+        );
+        self.overlay_changed |= menu.is_some();
         let overlay = std::mem::take(&mut self.overlay_changed).then(|| self.overlay());
         let has_news = overlay.is_some() || !messages.is_empty() || !self.screenshots.is_empty();
         let must_draw = std::mem::take(&mut self.must_draw);
@@ -293,6 +321,7 @@ impl<'a> Desk<'a> {
             if overlay.is_some() {
                 (mail.overlay, mail.redraw) = (overlay, true);
             }
+            mail.menu = menu.or(mail.menu.take());
             mail.screenshots.append(&mut self.screenshots);
             mail.display = self.display;
             let only = self.worker.setup.convars.text("mat_only");
@@ -323,13 +352,22 @@ impl<'a> Desk<'a> {
     fn overlay(&mut self) -> Overlay {
         self.last_overlay = Instant::now();
         let mut layout = Layout::new(self.display.size).scaled(self.display.scale);
+        let menu = &self.front.menu;
+        layout.language = menu.language();
         if self.feed == Feed::Blank {
-            let hint = "Source RS. Press ~ for the console.";
-            layout.curtain(if self.loading.is_up() { "" } else { hint });
+            let hint = match menu.facts().is_playing() {
+                _ if self.loading.is_up() => "",
+                true => "Loading…",
+                false => "Source RS. Press ~ for the console.",
+            };
+            layout.curtain(&menu.language().relay(hint));
         }
         self.loading.draw(&mut layout);
-        let late = (self.feed == Feed::Late).then_some("Waiting for the game…");
-        layout.notices(late.into_iter().chain(self.notices.texts()));
+        let late =
+            (self.feed == Feed::Late).then(|| menu.language().relay("Waiting for the game…"));
+        if !menu.is_open() || self.console.is_open {
+            layout.notices(late.as_deref().into_iter().chain(self.notices.texts()));
+        }
         if self.console.is_open {
             self.console.draw(&mut layout);
         }

@@ -17,6 +17,10 @@ impl Notices {
         self.0.truncate(MAX_SHOWN);
     }
 
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
     /// Returns whether any has gone.
     pub fn expire(&mut self) -> bool {
         let before = self.0.len();

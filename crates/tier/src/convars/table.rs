@@ -80,6 +80,9 @@ pub const BUILT_IN: &[Declaration] = &[
     switch("r_water_reflection", "1", "Mirror the world in water that asks for it; 0 uses the cubemap").saved(),
     switch("r_water_ssr", "1", "Reflect what is on screen in water").saved(),
     switch("mat_fullscreen", "0", "Fill the screen; Alt+Enter toggles it").saved(),
+    // The menu.
+    number("menu_scale", "1", 0.5, 2.0, "The size of the menu, which also follows the window's").saved(),
+    switch("menu_welcomed", "0", "Whether the first run's page has been seen").saved(),
     // Rendering and sound.
     switch("mat_vsync", "1", "Wait for the display between frames").saved(),
     switch("r_interest", "1", "Skip what cannot be seen; 0 draws everything, for comparison"),
@@ -92,7 +95,7 @@ pub const BUILT_IN: &[Declaration] = &[
     switch("voice_loopback", "0", "Have the server send your own voice back to you").userinfo(),
     // What scripts expect the engine to have.
     number("developer", "0", 0.0, 4.0, "Lets scripts show their debugging aids"),
-    text("gmod_language", "en", "The language of scripts' phrases, such as en or ru").saved().userinfo(),
+    text("gmod_language", "en", "The language of the menu and of scripts' phrases, such as en or ru").saved().userinfo(),
     text("cl_playermodel", "kleiner", "The player model to ask servers for").saved().userinfo().or(Allowed::GAME_REALM),
     text("cl_defaultweapon", "weapon_physgun", "The weapon to hold on spawning").saved().userinfo().or(Allowed::GAME_REALM),
     switch("sv_cheats", "0", "Whether this server allows cheats").only(Allowed::SERVER),
