@@ -98,6 +98,8 @@ fn admit(source: &Path, size: u64, folder: &Path, program: &Path, confined: bool
         ..MountTable::default()
     };
     if let Some(damage) = indexer::try_out(program, &table, confined)? {
+        // So the script can tell a fault of the archive's from one of this machine's.
+        let _ = fs::rename(source, source.with_extension("damaged.dat"));
         anyhow::bail!(damage);
     }
     fs::create_dir_all(folder)?;

@@ -13,6 +13,8 @@ use crate::Game;
 const WAITING_LIMIT: usize = 1024;
 /// For the bodies of all requests and answers together, as a multiple of `lua_http_mb`.
 const HELD_BODIES: usize = 4;
+/// So that the slow servers of one meter's requests do not hold up everybody else's.
+const RUNNING_PER_METER: usize = 4;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Response {
@@ -28,6 +30,13 @@ enum Taker {
     Channel(ChannelId),
 }
 
+/// Counts the bytes that some requests bring, and cuts them all off at a limit.
+#[derive(Debug, Default)]
+struct Meter {
+    bytes: u64,
+    limit: u64,
+}
+
 #[derive(Debug, Default)]
 pub struct Web {
     /// Under the scenario runner, where nothing may depend on the web.
@@ -39,12 +48,50 @@ pub struct Web {
     waiting: VecDeque<(RequestId, Request, Taker)>,
     running: BTreeMap<RequestId, Taker>,
     answered: VecDeque<(RequestId, Result<Response, String>)>,
+    /// Each goes by its first request.
+    meters: BTreeMap<RequestId, Meter>,
+    meter_of: BTreeMap<RequestId, RequestId>,
 }
 
 impl Web {
     /// A script's request that has ended.
     pub fn take_answer(&mut self) -> Option<(RequestId, Result<Response, String>)> {
         self.answered.pop_front()
+    }
+
+    /// Puts the request just made on a meter, or else on a new one, which it returns.
+    pub fn meter_last_request(&mut self, meter: Option<RequestId>, limit: u64) -> RequestId {
+        let request = RequestId(self.issued);
+        let meter = meter.unwrap_or(request);
+        self.meters.entry(meter).or_default().limit = limit;
+        self.meter_of.insert(request, meter);
+        meter
+    }
+
+    /// More than its limit, once a request has been cut off.
+    pub fn metered(&self, meter: RequestId) -> u64 {
+        self.meters.get(&meter).map_or(0, |it| it.bytes)
+    }
+
+    fn charge(&mut self, id: RequestId, bytes: usize) -> Result<(), String> {
+        let meter = self.meter_of.get(&id);
+        let Some(meter) = meter.and_then(|it| self.meters.get_mut(it)) else {
+            return Ok(());
+        };
+        meter.bytes += bytes as u64;
+        match meter.bytes > meter.limit {
+            true => Err("the downloads are over their budget".to_owned()),
+            false => Ok(()),
+        }
+    }
+
+    /// The first waiting request whose meter, if it has one, may run another.
+    fn take_startable(&mut self) -> Option<(RequestId, Request, Taker)> {
+        let busy = Vec::from_iter(self.running.keys().filter_map(|it| self.meter_of.get(it)));
+        let has_room = |meter| busy.iter().filter(|&&it| it == meter).count() < RUNNING_PER_METER;
+        let mut waiting = self.waiting.iter();
+        let place = waiting.position(|(id, ..)| self.meter_of.get(id).is_none_or(has_room))?;
+        self.waiting.remove(place)
     }
 
     fn held(&self) -> usize {
@@ -102,7 +149,7 @@ impl Game {
         while self.web.is_linked
             && self.web.running.len() < RUNNING_LIMIT
             && self.outbox.fetch_bytes() < UPLOAD_LIMIT
-            && let Some((id, request, taker)) = self.web.waiting.pop_front()
+            && let Some((id, request, taker)) = self.web.take_startable()
         {
             let room = match taker {
                 Taker::Script(_) => self.body_limit() as u64 + 1,
@@ -116,6 +163,7 @@ impl Game {
 
     pub(crate) fn cancel_request(&mut self, id: RequestId) {
         self.web.waiting.retain(|(waiting, ..)| *waiting != id);
+        self.web.meter_of.remove(&id);
         if self.web.running.remove(&id).is_some() {
             self.outbox.fetch.push(ToFetch::Cancel(id));
         }
@@ -127,6 +175,8 @@ impl Game {
         self.outbox.fetch.extend(running.map(ToFetch::Cancel));
         self.web.waiting.clear();
         self.web.answered.clear();
+        self.web.meters.clear();
+        self.web.meter_of.clear();
     }
 
     /// Says whether there is a fetch worker now. Those requests that the last one had fail.
@@ -155,6 +205,9 @@ impl Game {
     fn take_answer(&mut self, id: RequestId, answer: Answer) -> Result<(), String> {
         let limit = self.body_limit();
         let is_crowded = self.web.held() > HELD_BODIES * limit;
+        if let Answer::Body(bytes) = &answer {
+            self.web.charge(id, bytes.len())?;
+        }
         match (self.web.running.get_mut(&id), answer) {
             (None, _) => {}
             (Some(_), Answer::End(outcome)) => self.end_request(id, outcome),
@@ -184,6 +237,7 @@ impl Game {
     }
 
     fn end_request(&mut self, id: RequestId, outcome: Result<(), String>) {
+        self.web.meter_of.remove(&id);
         match self.web.running.remove(&id) {
             Some(Taker::Script(it)) => self.web.answered.push_back((id, outcome.map(|()| it))),
             Some(Taker::Channel(channel)) => self.end_feed(channel, outcome),

@@ -26,6 +26,7 @@ local function open(source, is_url, flags, callback)
 		is_looping = false, volume = 1, rate = 1, pan = 0, origin = vector(0, 0, 0), facing = vector(0, 0, 0),
 		near = 200, far = 1e9, inner = 360, outer = 360, outside = 0,
 	}
+	if is_url and type(opening[#opening].id) == "number" then engine.on_request() end
 end
 
 function sound.PlayFile(path, flags, callback) open(engine.text(path, 1), false, flags, callback) end

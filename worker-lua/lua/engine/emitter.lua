@@ -22,11 +22,15 @@ end
 
 local function as_material(material) return type(material) == "string" and Material(material) or material end
 
+-- Outfits have a share of the particles.
+function engine.may_add_particle() return true end
+
 function EMITTER:Add(material, at)
 	local state, particle = state_of(self), engine.new_object(PARTICLE)
 	material = as_material(material)
 	-- Beyond the budget, a particle is dead from the start.
-	local id = engine.add_mote(engine.material_id(material), state.id, state.is_3d, engine.unpack_vector(at, 2)) or 0
+	local id = engine.may_add_particle(state.id)
+		and engine.add_mote(engine.material_id(material), state.id, state.is_3d, engine.unpack_vector(at, 2)) or 0
 	set(id, "NearClip", state.near, state.far)
 	ids[particle], materials[particle] = id, material
 	return particle

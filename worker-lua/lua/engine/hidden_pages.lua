@@ -2,44 +2,51 @@
 -- its text, and the few lines of JavaScript that its addon then sends are matched.
 local engine = ...
 local panels, PANEL, invoke, text = engine.panels, FindMetaTable("Panel"), engine.invoke, engine.text
-local create_material, create_target, http, play_file, now = CreateMaterial, GetRenderTargetEx, HTTP, sound.PlayFile, RealTime
+local create_material, create_target, http, now = CreateMaterial, GetRenderTargetEx, HTTP, RealTime
 local decode, sha1, get_size, state_of, tell = util.Base64Decode, util.SHA1, PANEL.GetSize, panels.state_of, panels.tell
 local clear, pop_target, push_target = render.Clear, render.PopRenderTarget, render.PushRenderTarget
 local draw_rect, end_2d, set_color, set_material, start_2d =
 	surface.DrawTexturedRect, cam.End2D, surface.SetDrawColor, surface.SetMaterial, cam.Start
-local find, gmatch, gsub, match, max, min = string.find, string.gmatch, string.gsub, string.match, math.max, math.min
+local find, gsub, match, max = string.find, string.gsub, string.match, math.max
 local next, tonumber = next, tonumber
 
-local LONGEST_SIDE, TICK_SECONDS, SAMPLE_RATE, MOST_SOUNDS = 4096, 0.05, 44100, 256
+local LONGEST_SIDE, TICK_SECONDS = 4096, 0.05
 local pages, canvases = setmetatable({}, { __mode = "k" }), 0
 
 local function call(panel, object, name, ...)
 	if panels.ids[panel] then tell(panel, "OnCallback", object, name, { ... }) end
 end
 
--- Whether a picture from this address may take so much memory. Outfits have a budget.
-function engine.may_show_picture() return true end
+-- Makes a texture of a picture's file. Returns its name, width and height, or nothing.
+function engine.add_web_picture(bytes)
+	local width, height = engine.picture_size(bytes)
+	local name = width and max(width, height) <= LONGEST_SIDE and "web/" .. sha1(bytes) .. ".png"
+	if name and engine.add_picture(name, bytes) then return name, width, height end
+end
 
-local function show_picture(page, url, bytes)
-	local width, height = engine.picture_size(bytes or "")
-	if not width or max(width, height) > LONGEST_SIDE or not engine.may_show_picture(url, width * height * 4, #bytes) then return end
-	local name = "web/" .. sha1(bytes) .. ".png"
-	engine.add_picture(name, bytes)
+local function show_picture(page, bytes)
+	local name, width, height = engine.add_web_picture(bytes)
+	if not name then return end
 	page.picture = create_material(name, "UnlitGeneric", { ["$basetexture"] = name, ["$translucent"] = 1, ["$vertexcolor"] = 1 })
 	page.width, page.height = width, height
 end
 
+-- Calls `on_end` with the file, or with nothing.
+function engine.fetch_picture(url, on_end)
+	local inline = match(url, "^data:[^,]*;base64,(.*)")
+	if inline then return on_end(decode(inline)) end
+	local function finish(status, bytes) on_end(bytes and status < 300 and bytes or nil) end
+	http({ url = url, success = finish, failed = finish })
+end
+
 local function load_picture(page, url, on_end)
-	local function finish(status, bytes)
+	page.url, page.picture, page.is_loading = url, nil, true
+	engine.fetch_picture(url, function(bytes)
 		if page.url ~= url then return end
-		if bytes and status < 300 then invoke(show_picture, page, url, bytes) end
+		if bytes then invoke(show_picture, page, bytes) end
 		page.is_loading = false
 		if on_end then page.due = on_end end
-	end
-	page.url, page.picture, page.is_loading = url, nil, true
-	local inline = match(url, "^data:[^,]*;base64,(.*)")
-	if inline then return finish(200, decode(inline)) end
-	http({ url = url, success = finish, failed = finish })
+	end)
 end
 
 -- PAC3's: a page that is one picture, and logs a word on a timer.
@@ -91,65 +98,7 @@ local function canvas_page(html, panel)
 	return page
 end
 
-local function steer(stream)
-	local channel, left, right = stream.channel, stream.vol_left, stream.vol_right
-	channel:SetVolume(stream.vol_both * max(left, right))
-	channel:SetPan(max(left, right) > 0 and (right - left) / max(left, right) or 0)
-	channel:SetPlaybackRate(min(stream.speed, 16))
-	channel:EnableLooping(stream.max_loop < 0)
-end
-
--- PAC3's mixer, which plays files of the game or of `data`.
-local function sound_page(panel)
-	local streams, count = {}, 0
-	local page = { due = function() call(panel, "lua", "message", "initialized", SAMPLE_RATE) end }
-	local function destroy(id)
-		if streams[id] and streams[id].channel then streams[id].channel:Stop() end
-		count, streams[id] = count - (streams[id] and 1 or 0), nil
-	end
-	local function create(path, id)
-		destroy(id)
-		if count == MOST_SOUNDS then return call(panel, "lua", "message", "stream", "call", id, "OnError", "too many sounds") end
-		local stream = { vol_both = 1, vol_left = 1, vol_right = 1, speed = 1, max_loop = 1 }
-		count, streams[id] = count + 1, stream
-		play_file(path, "noplay noblock", function(channel, _, problem)
-			if streams[id] ~= stream then return channel and channel:Stop() end
-			if not channel then return call(panel, "lua", "message", "stream", "call", id, "OnError", "decoding failed", problem) end
-			stream.channel = channel
-			call(panel, "lua", "message", "stream", "loaded", id, math.floor(channel:GetLength() * SAMPLE_RATE))
-		end)
-	end
-	local function change(stream, code)
-		local key, value = match(code, "^([%w_]+) ?= ?(%-?[%d.]+)")
-		local plays, position = match(code, "^play%((%a+),? ?(%d*)")
-		position = tonumber(key == "position" and value or position or "")
-		if key and key ~= "channel" and stream[key] then stream[key] = tonumber(value) or stream[key] end
-		steer(stream)
-		if position then stream.channel:SetTime(position / SAMPLE_RATE) end
-		if plays then stream.is_playing = plays == "true" end
-		if plays == "true" then stream.channel:Play() elseif plays then stream.channel:Pause() end
-	end
-	function page.run(code)
-		for path, id in gmatch(code, 'CreateStream%("%.%./([^"]*)", (%d+)%)') do create(path, tonumber(id)) end
-		for id, action in gmatch(code, "var id = (%d+); try { if %(streams%[id%]%) { streams%[id%]%.([^}]*)") do
-			local stream = streams[tonumber(id)]
-			if stream and stream.channel then change(stream, action) end
-		end
-		for id in gmatch(code, "DestroyStream%((%d+)%)") do destroy(tonumber(id)) end
-	end
-	function page.think()
-		for id, stream in next, streams do
-			if stream.is_playing and stream.channel:GetState() == GMOD_CHANNEL_STOPPED then
-				stream.is_playing = false
-				call(panel, "lua", "message", "stream", "stop", id)
-			end
-		end
-	end
-	function page.close()
-		for id in next, streams do destroy(id) end
-	end
-	return page
-end
+local function mixer_page(code, panel) return engine.mixer_page(code, function(...) call(panel, "lua", "message", ...) end) end
 
 local function open(panel, page, url)
 	if pages[panel] and pages[panel].close then pages[panel].close() end
@@ -161,7 +110,8 @@ local set_html, open_url = PANEL.SetHTML, PANEL.OpenURL
 
 function PANEL:SetHTML(html)
 	set_html(self)
-	if state_of(self).history then open(self, picture_page(text(html, 1)) or canvas_page(html, self), "about:blank") end
+	if not state_of(self).history then return end
+	open(self, picture_page(text(html, 1)) or canvas_page(html, self) or mixer_page(html, self), "about:blank")
 end
 
 -- An empty page of the addon's own, which its script then fills.
@@ -173,7 +123,8 @@ end
 function PANEL:RunJavascript(code)
 	local page = state_of(self) and pages[self]
 	if page and page.run then return page.run(text(code, 1)) end
-	if page and find(text(code, 1), "function CreateStream(url, id", 1, true) then open(self, sound_page(self)) end
+	local mixer = page and mixer_page(text(code, 1), self)
+	if mixer then open(self, mixer) end
 end
 
 function PANEL:IsLoading() return state_of(self) and pages[self] and pages[self].is_loading or false end

@@ -21,6 +21,9 @@ end
 -- Browsers let pass what is not allowed in a URL, and scripts count on that.
 function engine.tidy_url(url) return (gsub(url, '[%c "<>\\^`{|}\127-\255]', escape)) end
 
+-- Called after each request is made. Outfits have a budget of downloads.
+function engine.on_request() end
+
 function HTTP(request)
 	engine.expect(request, "table", 1)
 	local method, url = upper(text(request.method, 1, "GET")), text(request.url, 1, "")
@@ -40,6 +43,7 @@ function HTTP(request)
 	local id = engine.request(method, engine.tidy_url(url), text(body, 1, ""), tonumber(request.timeout) or 60, unpack(headers))
 	if type(id) == "number" then
 		running[id] = callbacks
+		engine.on_request()
 	else
 		callbacks.problem, refused[#refused + 1] = id, callbacks
 	end

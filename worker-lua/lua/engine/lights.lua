@@ -79,14 +79,17 @@ local values = setmetatable({}, { __mode = "k" })
 function fields:__index(key) return type(key) == "string" and values[self][lower(key)] or nil end
 function fields:__newindex(key, value) values[self][lower(key)] = copied(value) end
 
+-- Outfits have a share of the lights. It is given a new light and those that there are. One that is refused stays dark.
+function engine.may_add_light() return true end
+
 function DynamicLight(key, is_for_models)
 	key = engine.number(key, 1) .. (is_for_models and "e" or "d")
-	if not dynamic[key] then
+	local light = dynamic[key] or { key = key }
+	if not dynamic[key] and engine.may_add_light(light, order) then
 		if #order == DYNAMIC_LIMIT then return end
-		dynamic[key] = { key = key }
-		order[#order + 1] = dynamic[key]
+		dynamic[key], order[#order + 1] = light, light
 	end
-	local light, object = dynamic[key], engine.new_object(fields)
+	local object = engine.new_object(fields)
 	light.values = {}
 	values[object] = light.values
 	return object

@@ -214,7 +214,15 @@ function meta:GetKeyValues()
 	return all
 end
 
-meta.SetVector, meta.SetMatrix, meta.SetTexture = set, set, set
+meta.SetVector, meta.SetMatrix = set, set
+
+function meta:SetTexture(name, value)
+	local stored = type(value) == "string" and match(lower(value), "^%.%./data/(.*%.vtf)$")
+	local bytes = stored and engine.call_library("file", "Read", stored, "DATA")
+	local copy = type(bytes) == "string" and "data/" .. stored .. ".png"
+	set(self, name, copy and engine.add_picture(copy, bytes) and copy or value)
+end
+
 function meta:SetString(name, value) set(self, name, text(value, 2)) end
 function meta:SetFloat(name, value) set(self, name, number(value, 2)) end
 function meta:SetInt(name, value) set(self, name, floor(number(value, 2))) end

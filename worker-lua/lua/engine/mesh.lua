@@ -58,13 +58,13 @@ function meta:Destroy() free(stored_for(self)) end
 function meta:IsValid() return stored_for(self).id ~= nil end
 
 function meta:Draw()
-	local id = stored_for(self).id
-	if id then engine.draw_stored_mesh(engine.bound_material(), id) end
+	local stored = stored_for(self)
+	if stored.id and engine.may_draw_triangles(stored.triangles) then engine.draw_stored_mesh(engine.bound_material(), stored.id) end
 end
 
 local function store(target)
 	free(held[target])
-	held[target].id = engine.store_mesh()
+	held[target].id, held[target].triangles = engine.store_mesh()
 end
 
 local building

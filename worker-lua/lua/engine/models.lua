@@ -57,6 +57,7 @@ end
 
 -- Outfits have a budget of triangles.
 function engine.may_draw_model() return true end
+function engine.may_draw_triangles() return true end
 
 local function draw_model(entity, has_own_color)
 	local fields = table_of(entity)

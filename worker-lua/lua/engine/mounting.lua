@@ -5,7 +5,7 @@ local hash, ipairs, next, now = util.SHA256, ipairs, next, RealTime
 
 -- The broker reads from here.
 local FOLDER, LARGEST, PATIENCE = "mounting", 256 * 2 ^ 20, 30
-local pending, by_file = {}, {}
+local pending, by_file, damaged = {}, {}, {}
 
 local function read(path, where)
 	local source = open(path, "rb", where)
@@ -40,22 +40,24 @@ function game.MountGMA(path)
 	return true, files
 end
 
--- Calls `func` with whether a file that MountGMA has listed is there, once that is known.
+-- Calls `func` with whether a file that MountGMA has listed is there, once that is known, and whether it was found damaged.
 function engine.when_mounted(name, func)
 	local archive = by_file[name]
-	if not archive then return func(true) end
+	if not archive then return func(not damaged[name], damaged[name]) end
 	archive[#archive + 1] = func
 end
 
 engine.on("frame", function()
 	for id, archive in next, pending do
 		local is_mounted = engine.is_archive_mounted(id)
-		-- The broker takes away a copy that it refuses.
+		-- The broker takes away a copy that it refuses, and renames one that is damaged.
 		if is_mounted or now() > archive.deadline or size_of(FOLDER .. "/" .. id .. ".dat", "DATA") < 0 then
 			pending[id] = nil
 			delete(FOLDER .. "/" .. id .. ".dat")
-			for _, name in ipairs(archive.files) do by_file[name] = nil end
-			for _, func in ipairs(archive) do engine.invoke(func, is_mounted) end
+			local is_damaged = size_of(FOLDER .. "/" .. id .. ".damaged.dat", "DATA") >= 0 or nil
+			delete(FOLDER .. "/" .. id .. ".damaged.dat")
+			for _, name in ipairs(archive.files) do by_file[name], damaged[name] = nil, is_damaged end
+			for _, func in ipairs(archive) do engine.invoke(func, is_mounted, is_damaged) end
 			-- A callback may have mounted another.
 			return
 		end

@@ -2,7 +2,6 @@
 local engine = ...
 if engine.guest then return end
 local field, globals, inherit, outfits = engine.field, _G, engine.inherit, engine.outfits
-local find_files, size_of = file.Find, file.Size
 local concat, ipairs, next, sort, tostring, type = table.concat, ipairs, next, table.sort, tostring, engine.raw_type
 
 -- An outfit is decoded before its wearer is known, so a longer one is not.
@@ -63,46 +62,9 @@ local function remove(original, player, id, data)
 	return original(player, id, data)
 end
 
-local function download(original, url, on_success, on_failure, ...)
-	local function refuse() return on_failure and on_failure("the wearer's downloads are over their budget") end
-	if not outfits.may_fetch(url) then return refuse() end
-	return original(url, inherit(function(path, ...)
-		if outfits.charge(url, "downloads", math.max(0, size_of(path, "DATA"))) then return on_success(path, ...) end
-		refuse()
-	end), inherit(on_failure), ...)
-end
-
-local function texture_bytes(model)
-	local folder, bytes = "materials/" .. (model:match("^models/(.*/)") or ""), 0
-	for _, name in ipairs(find_files(folder .. "*.vtf", "GAME")) do bytes = bytes + size_of(folder .. name, "GAME") end
-	return bytes
-end
-
--- PAC3 takes its archive to be mounted at once.
-local function download_model(original, url, on_success, on_failure, ...)
-	if not outfits.may_fetch(url) then return on_failure("the wearer's downloads are over their budget") end
-	return original(url, inherit(function(model)
-		engine.when_mounted(model, inherit(function(is_mounted)
-			if not is_mounted then return on_failure("the model is damaged") end
-			if not outfits.charge(url, "textures", texture_bytes(model)) then
-				return on_failure("its textures are over the wearer's budget")
-			end
-			on_success(model)
-		end))
-	end), inherit(on_failure), ...)
-end
-
-local function download_picture(original, url, callback, ...)
-	local address = globals.pac.FixUrl((url:gsub(" ?noclamp[st]? ?", "")), "image")
-	if outfits.may_fetch(address) then return original(url, inherit(callback), ...) end
-end
-
-local function download_mesh(original, url, reload, has_normals, callback, on_status)
-	if outfits.may_fetch(url) then return original(url, reload, has_normals, inherit(callback), inherit(on_status)) end
-end
-
 local function adapt(pac, pace)
 	outfits.declare_budgets()
+	outfits.guard_searches(string, pac)
 	wrap(pace, "WearPartFromServer", wear)
 	wrap(pace, "RemovePartFromServer", remove)
 	wrap(pac, "StringStream", function(original, bytes, ...) return original(bytes and #bytes > LONGEST_OUTFIT and "" or bytes,
@@ -110,10 +72,9 @@ local function adapt(pac, pace)
 	wrap(pac, "AddHook", function(original, event, id, func, ...) return original(event, id, inherit(func), ...) end)
 	wrap(pac, "RunNextFrame", function(original, id, func) return original(id, inherit(func)) end)
 	wrap(pac, "RunNextFrameSimple", function(original, func) return original(inherit(func)) end)
-	wrap(pac, "DownloadMDL", download_model)
-	wrap(field(pac, "resource"), "Download", download)
-	wrap(field(pac, "urltex"), "GetMaterialFromURL", download_picture)
-	wrap(field(pac, "urlobj"), "GetObjFromURL", download_mesh)
+	-- Everybody's mixer is not to go with the outfit that needed it first.
+	wrap(field(pac, "webaudio2"), "Initialize", function(original) engine.run(engine.owner_of(original), original) end)
+	engine.adapt_pac_downloads(pac, wrap)
 end
 
 -- PAC3 can load itself again.

@@ -1,6 +1,6 @@
 //! `HTTP`, whose requests the fetch worker makes.
 
-use shm_protocol::web::Request;
+use shm_protocol::web::{Request, RequestId};
 
 use super::Library;
 use super::tree::Tree;
@@ -9,6 +9,8 @@ use crate::vm::{Call, Outcome};
 pub(super) const NATIVES: Library = &[
     ("engine.request", request),
     ("engine.next_answer", next_answer),
+    ("engine.meter_last_request", meter_last_request),
+    ("engine.metered", metered),
 ];
 
 const TEXT_BYTES: usize = 32 << 10;
@@ -34,6 +36,20 @@ fn request(call: &mut Call<'_>) -> Outcome {
         Ok(id) => call.push_number(id.0),
         Err(problem) => call.push_text(&problem),
     }
+}
+
+/// `(limit, meter)`, where a meter of 0 asks for a new one: returns the meter.
+fn meter_last_request(call: &mut Call<'_>) -> Outcome {
+    let (limit, meter) = (call.number(1)? as u64, call.number(2)? as u32);
+    let meter = (meter != 0).then_some(RequestId(meter));
+    let RequestId(meter) = call.game.web.meter_last_request(meter, limit);
+    call.push_number(meter)
+}
+
+/// `(meter)`: returns the bytes that its requests have brought.
+fn metered(call: &mut Call<'_>) -> Outcome {
+    let bytes = call.game.web.metered(RequestId(call.number(1)? as u32));
+    call.push_number(bytes as f64)
 }
 
 /// Returns a request's number and its failure; or its number, status and body, leaving the headers

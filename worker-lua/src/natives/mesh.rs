@@ -149,6 +149,8 @@ fn store(call: &mut Call<'_>) -> Outcome {
     let Some(mesh) = finish(call)? else {
         return Ok(());
     };
+    let triangles = mesh.vertices.len() / 3;
     let MeshId(id) = said(call.game.scene.create_mesh(mesh))?;
-    call.push_number(id)
+    call.push_number(id)?;
+    call.push_number(triangles as u32)
 }

@@ -12,6 +12,7 @@ use crate::vm::{Call, Outcome};
 #[rustfmt::skip]
 pub(super) const NATIVES: Library = &[
     ("engine.add_principal", add_principal),
+    ("engine.stop_running_owner", |call| { call.owners.disable(call.owners.current(), &call.text(1)?); Ok(()) }),
     ("engine.list_archive", list),
     ("engine.is_archive_mounted", is_mounted),
     ("engine.count_triangles", count_triangles),

@@ -3,6 +3,8 @@
 use formats::picture::Picture;
 use formats::vmt;
 use formats::vtf::Vtf;
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{ExtendedColorType, ImageEncoder};
 use shm_protocol::scene;
 
 use super::Library;
@@ -65,9 +67,20 @@ fn picture_size(file: &[u8]) -> Option<[u32; 2]> {
     Some(reader.ok()?.into_dimensions().ok()?.into())
 }
 
-/// `(file)`: returns its width and height, if it is a picture.
+/// `(file)`: returns its width and height, if it is a picture or a VTF.
 fn measure_picture(call: &mut Call<'_>) -> Outcome {
-    (picture_size(call.bytes(1)?).into_iter().flatten()).try_for_each(|it| call.push_number(it))
+    let file = call.bytes(1)?;
+    let size = picture_size(file).or_else(|| Vtf::parse(file).ok().map(|it| [it.width, it.height]));
+    (size.into_iter().flatten()).try_for_each(|it| call.push_number(it))
+}
+
+/// A VTF's first frame. The renderer takes only pictures from outside the mounts.
+fn as_png(vtf: &[u8]) -> Option<Vec<u8>> {
+    let (it, mut png) = (decode(vtf, false)?, Vec::new());
+    PngEncoder::new_with_quality(&mut png, CompressionType::Fast, FilterType::Sub)
+        .write_image(&it.rgba, it.width, it.height, ExtendedColorType::Rgba8)
+        .ok()?;
+    Some(png)
 }
 
 fn decode(file: &[u8], is_picture: bool) -> Option<Picture> {
@@ -105,6 +118,8 @@ pub(super) fn push_pixel(call: &Call<'_>, size: [u32; 2], rgba: &[u8], at: [f32;
 fn add_picture(call: &mut Call<'_>) -> Outcome {
     let (name, file) = (call.text(1)?.into_owned(), call.bytes(2)?);
     let is_known = call.game.scene.picture(&name).is_some();
+    let converted = if is_known { None } else { as_png(file) };
+    let file = converted.as_deref().unwrap_or(file);
     let size = picture_size(file);
     if let Some(size) = size.filter(|_| !is_known) {
         let file = file.into();

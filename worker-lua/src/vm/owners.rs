@@ -368,7 +368,7 @@ impl Owners {
     }
 
     /// Runs nothing of `owner`'s any more. False if that was so already.
-    pub(super) fn disable(&self, owner: OwnerId, reason: &str) -> bool {
+    pub fn disable(&self, owner: OwnerId, reason: &str) -> bool {
         let mut all = self.all.borrow_mut();
         let found = all.get_mut(owner.index());
         if found.is_none_or(|found| std::mem::replace(&mut found.disabled, true)) {

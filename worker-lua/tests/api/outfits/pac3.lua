@@ -7,6 +7,11 @@ GetConVar("pac_draw_distance"):SetInt(0)
 GetConVar("outfit_max_ms"):SetInt(1000)
 local first, second = unpack(test.wait(function() return player.GetBots()[2] and player.GetBots() end))
 
+-- PAC3's check of bytecode has loaded, and reads ours rightly.
+local luadata = include("pac3/libraries/luadata.lua")
+test.equal(luadata.Decode("size = -2, at = Vector(1, 2, 3)").at, Vector(1, 2, 3))
+test.equal(select(2, luadata.is_func_ok(function() for _ = 1, 2 do end end)), "non-whitelisted: FORI")
+
 local function part(wearer, id) return pac.GetPartFromUniqueID(pac.Hash(wearer), id) end
 local function wear(wearer, name)
 	test.server("practice_outfit " .. wearer:EntIndex() .. " " .. name .. ".json")
