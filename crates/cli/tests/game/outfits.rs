@@ -1,7 +1,7 @@
 //! Archives that scripts mount, and PAC3's outfits with what they download.
 
-use std::io::{BufRead, BufReader, Cursor, Write};
-use std::net::TcpListener;
+mod chaos;
+mod site;
 
 use serde_json::{Value, json};
 
@@ -20,160 +20,107 @@ fn a_scripts_archive_is_mounted_unless_its_model_is_damaged() {
     assert_eq!(restarts(&game.status()), [0.0; 4]);
 }
 
-fn picture(side: u32) -> Vec<u8> {
-    let mut file = Cursor::new(Vec::new());
-    let grey = image::GrayImage::from_pixel(side, side, [200].into());
-    grey.write_to(&mut file, image::ImageFormat::Png).unwrap();
-    file.into_inner()
-}
-
-/// The barrel in a zip without compression, each of its files cut to a length.
-fn model(longest: usize) -> Vec<u8> {
-    let mut zip = Vec::new();
-    for kind in ["mdl", "vvd", "dx90.vtx"] {
-        let name = format!("barrel.{kind}");
-        let mut content =
-            std::fs::read(built_in_content().join("models/practice").join(&name)).unwrap();
-        content.truncate(if kind == "vvd" { longest } else { usize::MAX });
-        let (size, length) = (
-            (content.len() as u32).to_le_bytes(),
-            (name.len() as u32).to_le_bytes(),
-        );
-        zip.extend(
-            [
-                b"PK\x03\x04",
-                &[0; 14][..],
-                &size,
-                &size,
-                &length,
-                name.as_bytes(),
-                &content,
-            ]
-            .concat(),
-        );
-    }
-    [&zip[..], b"PK\x01\x02"].concat()
-}
-
-fn serve() -> u16 {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let port = listener.local_addr().unwrap().port();
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            let head: String = lines.take_while(|it| !it.is_empty()).collect();
-            let body = match head.split(' ').nth(1).unwrap_or_default() {
-                "/small.png" => picture(64),
-                "/giant.png" => picture(4096),
-                "/whole.zip" => model(usize::MAX),
-                "/broken.zip" => model(200),
-                _ => crate::web::tone(),
-            };
-            let length = body.len();
-            let head =
-                format!("HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n");
-            let _ = stream.write_all(&[head.as_bytes(), &body].concat());
-        }
-    });
-    port
-}
-
 fn part(class: &str, id: &str, mut settings: Value, children: &[Value]) -> Value {
     (settings["ClassName"], settings["UniqueID"]) = (class.into(), id.into());
     json!({"self": settings, "children": children})
 }
 
-const WATCHER: &str = r#"
-    timer.Create("watch", 0.2, 0, function()
-        local function part(index, id) return pac.GetPartFromUniqueID("bot " .. index, id) end
-        local bot = player.GetBots()[1]
-        local hat, hum = bot and part(bot:EntIndex(), "hat"), bot and part(bot:EntIndex(), "hum")
-        if not (IsValid(hat) and IsValid(hum) and hat.material_override_self and hat.material_override_self[0]) then return end
-        local _, stream = next(hum.streams)
-        print("dressed", hat:GetOwner():GetModel():match("pac3_cache"), hat:GetOwner():GetBoneCount(),
-            hat.material_override_self[0]:GetTexture("$basetexture"):Width(), stream and stream:GetLength())
-    end)
-"#;
+/// One of these takes the place of another on the same wearer.
+fn write_outfit(home: &Home, name: &str, parts: &[Value]) {
+    let outfit = part("group", "outfit", json!({}), parts);
+    home.write(&format!("addon/outfits/{name}.json"), &outfit.to_string());
+}
 
-#[test]
-fn a_hostile_pac3_outfit_costs_only_its_wearer() {
-    let Some((pac, lua)) = corpus::public("pac3").zip(corpus::public("garrysmod/garrysmod")) else {
-        return;
-    };
-    let (home, port) = (Home::warm(), serve());
-    let url = |name| format!("http://localhost:{port}/{name}");
-    let hat = |id, model, picture| {
-        part(
-            "model2",
-            id,
-            json!({"Model": url(model), "Material": url(picture)}),
-            &[],
-        )
-    };
-    let knot =
-        json!({"VariableName": "Size", "Expression": "('a'):rep(99):find(('a*'):rep(20) .. 'b')"});
-    for (name, parts) in [
-        (
-            "honest",
-            vec![
-                hat("hat", "whole.zip", "small.png"),
-                part("sound2", "hum", json!({"Path": url("tone.wav")}), &[]),
-            ],
-        ),
-        ("heavy", vec![hat("lump", "broken.zip", "giant.png")]),
-        (
-            "endless",
-            vec![part(
-                "sprite",
-                "stone",
-                json!({}),
-                &[part("proxy", "knot", knot, &[])],
-            )],
-        ),
-    ] {
-        home.write(
-            &format!("addon/outfits/{name}.json"),
-            &part("group", name, json!({}), &parts).to_string(),
-        );
-    }
-    home.write("addon/lua/autorun/watcher.lua", WATCHER);
-    let line = format!(
-        "practice --headless --bots 3 --props 0 --game {} --addon {} --addon addon +lua_http_local 1 +fps_max 20",
+/// The flags that mount PAC3 and the game's Lua, if they are to be had.
+fn with_pac3() -> Option<String> {
+    let (pac, lua) = corpus::public("pac3").zip(corpus::public("garrysmod/garrysmod"))?;
+    Some(format!(
+        "--game {} --addon {}",
         lua.display(),
         pac.display()
-    );
-    let mut game = home.start(&line);
-    game.ctl("pac_draw_distance 0; outfit_max_texture_mb 32; outfit_max_ms 1000");
-    game.ctl("practice_outfit 18 heavy.json; practice_outfit 19 endless.json; practice_outfit 17 honest.json");
+    ))
+}
+
+const PLAY: &str = "practice --headless --props 0 --constraints 0 --addon addon +lua_http_local 1 \
+                    +r_preset classic +fps_max 15 +worker_timeout_ms 30000";
+
+#[test]
+fn pac3_gets_every_kind_of_download() {
+    let Some(pac3) = with_pac3() else { return };
+    let (home, url) = (Home::warm(), site::serve());
+    let hat = json!({"Model": url("whole.zip"), "Material": url("small.png")});
+    let paint = |id, name| part("material_3d", id, json!({"basetexture": url(name)}), &[]);
+    let ogg = json!({"URL": url("tone.wav"), "PlayCount": 0, "Radius": 1e5});
+    let parts = [
+        part("model2", "hat", hat, &[]),
+        part("model2", "wedge", json!({"Model": url("whole.obj")}), &[]),
+        paint("png", "small.png"),
+        paint("vtf", "small.vtf"),
+        part("sound2", "hum", json!({"Path": url("tone.wav")}), &[]),
+        part("ogg", "ogg", ogg, &[]),
+    ];
+    write_outfit(&home, "all", &parts);
+    // The mixer outlasts the outfit that started it.
+    let broken = part("model2", "hat", json!({"Model": url("broken.zip")}), &[]);
+    write_outfit(&home, "first", &[parts[4].clone(), broken]);
+    let watcher = include_str!("outfits/downloads.lua");
+    home.write("addon/lua/autorun/watcher.lua", watcher);
+    let game = home.start(&format!("{PLAY} --bots 2 {pac3}"));
+    game.ctl("pac_draw_distance 0; outfit_max_ms 1000; practice_outfit 18 first.json");
+    game.until_logged("brought a damaged model");
+    game.ctl("practice_outfit 17 all.json");
     for line in [
-        "is over outfit_max_texture_mb",
-        "the model is damaged",
-        "dressed\tpac3_cache\t1\t64\t1\n",
+        "hat\tpac3_cache\t1\t64\n",
+        "wedge\ttrue\n",
+        "png\t64\t200\n",
+        "vtf\t6\n",
+        "hum\t1\n",
+        "ogg is heard\n",
     ] {
         game.until_logged(line);
     }
-    let status = game.until("an outfit is quarantined", |it| {
-        it["quarantine"][0].is_string()
-    });
-    assert!(
-        status["quarantine"][0]
-            .as_str()
-            .unwrap()
-            .contains("the outfit of"),
-        "{status}"
-    );
-    assert!(
-        status["quarantine"][1].is_null() && status["connected"] == true,
-        "{status}"
-    );
-    assert_eq!(
-        (restarts(&status), &status["lua"]["errors"]),
-        ([0.0; 4], &json!([]))
-    );
-    game.ctl("quit");
-    assert!(game.broker.0.wait().unwrap().success());
+    let status = game.status();
+    assert_eq!(status["lua"]["errors"], json!([]));
+    assert_eq!(status["quarantine"].as_array().unwrap().len(), 1);
+    assert!(!game.log().to_lowercase().contains("verifier"));
+}
 
+/// Leaves its pictures in cargo's folder for tests, as `outfit-NAME.png`.
+#[test]
+fn three_outfits_show_on_walking_bots() {
+    type Test = fn([f32; 3]) -> bool;
+    let red: Test = |[r, g, b]| r > 60.0 && r > 4.0 * g.max(b);
+    let green: Test = |[r, g, b]| g > 50.0 && g > 4.0 * r.max(b);
+    let violet: Test = |[r, g, b]| b > 80.0 && r > 2.0 * g && b > 1.5 * r;
+    let cyan: Test = |[r, g, b]| g > 230.0 && b > 240.0 && r < 200.0;
+    let pink: Test = |[r, g, b]| r > 230.0 && b > 230.0 && g < 190.0;
+    let Some(pac3) = with_pac3() else { return };
+    let (home, url) = (Home::warm(), site::serve());
+    let keg = json!({"Model": url("whole.zip"), "Material": url("checks.png"),
+                     "Bone": "right hand", "Position": "[8 0 0]", "Size": 0.35});
+    write_outfit(&home, "keg", &[part("model2", "keg", keg, &[])]);
+    let camera = include_str!("outfits/camera.lua");
+    home.write("addon/lua/autorun/camera.lua", camera);
+    let wardrobe = "/../../worker-lua/tests/api/outfits/wardrobe";
+    let wardrobe = [env!("CARGO_MANIFEST_DIR"), wardrobe].concat();
+    let line = format!("{PLAY} --bots 3 --size 640x480 {pac3} --addon {wardrobe}");
     let game = home.start(&line);
-    game.ctl("practice_outfit 19 endless.json");
-    game.until_logged("is quarantined");
+    game.ctl("pac_draw_distance 0; outfit_max_ms 1000; cl_showhints 0");
+    game.ctl("practice_outfit 17 keg.json");
+    for (bot, name, colors) in [
+        (17, "courier", vec![red, violet]),
+        (18, "wisp", vec![cyan, pink, red]),
+        (19, "mascot", vec![green]),
+    ] {
+        game.ctl(&format!("practice_outfit {bot} {name}.json; follow {bot}"));
+        game.until_logged(&format!("following {bot}"));
+        let path = format!("{}/outfit-{name}.png", env!("CARGO_TARGET_TMPDIR"));
+        game.until(&format!("{name} shows its colours"), |_| {
+            game.ctl("screenshot now.png");
+            std::fs::copy(home.path("now.png"), &path).unwrap();
+            let share = |it: &Test| share_of_pixels(path.as_ref(), |rgb| it(rgb.map(f32::from)));
+            colors.iter().all(|it| share(it) > 2e-4)
+        });
+    }
+    assert_eq!(game.status()["lua"]["errors"], json!([]));
 }
