@@ -21,5 +21,5 @@ mod worker;
 pub use frame::{Counts, Detail, Renderer};
 pub use gpu::Gpu;
 pub use scene::DebugView;
-pub use settings::{Antialiasing, Settings, Storage};
+pub use settings::{Antialiasing, Interest, Settings, Storage};
 pub use worker::run;

@@ -24,11 +24,59 @@ pub struct Storage {
     pub cache_bytes: u64,
 }
 
+/// How much may go undrawn. Sizes are in pixels, and a budget of zero is no limit.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Interest {
+    pub batches: bool,
+    pub occluders: usize,
+    pub min_size: f32,
+    pub impostor_size: f32,
+    pub reflection_min_size: f32,
+    pub shadow_min_size: f32,
+    pub shadow_budget: usize,
+    pub particle_budget: usize,
+    pub rope_budget: usize,
+    pub relight_budget: usize,
+}
+
+impl Interest {
+    pub const NONE: Self = Self {
+        batches: false,
+        occluders: 0,
+        min_size: 0.0,
+        impostor_size: 0.0,
+        reflection_min_size: 0.0,
+        shadow_min_size: 0.0,
+        shadow_budget: 0,
+        particle_budget: 0,
+        rope_budget: 0,
+        relight_budget: 0,
+    };
+
+    fn from_convars(convars: &ConVars) -> Self {
+        Self {
+            batches: convars.is_on("r_batch"),
+            occluders: convars.number("r_occluders") as usize,
+            min_size: convars.number("r_min_size"),
+            impostor_size: convars.number("r_impostor_size"),
+            reflection_min_size: convars.number("r_reflection_min_size"),
+            shadow_min_size: convars.number("r_shadow_min_size"),
+            shadow_budget: convars.number("r_shadow_budget") as usize,
+            particle_budget: convars.number("r_particle_budget") as usize,
+            rope_budget: convars.number("r_rope_budget") as usize,
+            relight_budget: convars.number("r_relight_budget") as usize,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
     /// Whether to skip what cannot be seen.
     pub culling: bool,
+    /// Only while it does.
+    pub interest: Interest,
     /// From 1 to 16. Zero leaves it to the renderer, which knows what the device can afford.
     pub anisotropy: u16,
     /// Whether to take a map's HDR light, sky and cubemaps where it has both kinds.
@@ -65,6 +113,7 @@ impl Settings {
         let aniso = convars.number("mat_forceaniso");
         Self {
             culling: convars.is_on("r_interest"),
+            interest: Interest::from_convars(convars),
             anisotropy: if aniso < 0.0 {
                 0
             } else {
@@ -129,6 +178,7 @@ impl Settings {
         }
         Self {
             culling: self.culling,
+            interest: self.interest,
             exposure: self.exposure,
             planar_reflection: false,
             storage: self.storage,

@@ -48,6 +48,7 @@ type Whereabouts = (Vec4, Option<usize>);
 
 pub struct Shadows {
     uniform: wgpu::Buffer,
+    planned: Uniform,
     maps: TextureView,
     layers: [Layer; ROOFS + 1],
     roofs_planned: Option<Whereabouts>,
@@ -71,6 +72,7 @@ impl Shadows {
         };
         Self {
             uniform: gpu.buffer(size_of::<Uniform>(), wgpu::BufferUsages::UNIFORM),
+            planned: Uniform::default(),
             maps: texture.create_view(&Default::default()),
             layers: std::array::from_fn(layer),
             roofs_planned: None,
@@ -91,7 +93,7 @@ impl Shadows {
         settings: &Settings,
     ) -> Option<u64> {
         let map = scene.map.as_ref()?;
-        let (sun, world) = (map.lights.baked.sun()?.0, map.world);
+        let sun = map.lights.baked.sun()?.0;
         let reaches = REACHES[settings.cascades.clamp(1, ROOFS) - 1];
         let axes = view::look_to_mat4(Vec3::ZERO, -sun, sun.any_orthonormal_vector());
         let (eye, ahead) = (camera.eye(), -camera.view.row(2).truncate());
@@ -117,8 +119,12 @@ impl Shadows {
             per_unit: DEPTH.recip(),
             ..Uniform::default()
         };
-        (scene.assets.gpu.queue).write_buffer(&self.uniform, 0, bytemuck::bytes_of(&uniform));
+        self.planned = uniform;
 
+        let smallest = scene
+            .budgets
+            .shadows
+            .raise(scene.interest().shadow_min_size);
         self.roofs_planned = Some((maps[ROOFS], cluster));
         for (number, (layer, map)) in self.layers.iter_mut().zip(maps).enumerate() {
             let is_roofs = number == ROOFS;
@@ -136,16 +142,17 @@ impl Shadows {
                 // The camera's visible set leaves out rooms above the sky, which hide no sun.
                 pvs: if is_roofs { Pvs::From(eye) } else { Pvs::Off },
                 is_indirect: true,
+                smallest,
                 ..Viewpoint::new(axes * Mat4::from_translation(-eye), projection, viewport)
             })?;
-            let pass = [Retained::ShadowCasters, Retained::Depth][usize::from(is_roofs)];
+            let pass = [Retained::ShadowCasters, Retained::Roofs][usize::from(is_roofs)];
             scene.draws(&shot, pass, &mut layer.draws);
             layer.draws.retain_mut(|draw| {
                 // The top of a roof is seldom drawn, but its ceiling is.
                 draw.paint.state.cull = None;
                 let has_holes = draw.paint.shader.features.contains(Features::ALPHA_TEST);
                 match is_roofs {
-                    true => draw.model == world && !has_holes,
+                    true => !has_holes,
                     false => scene.assets.model(draw.model).geometry.shading != Shading::Lightmap,
                 }
             });
@@ -157,6 +164,7 @@ impl Shadows {
     /// Draws what was last planned.
     pub fn encode(&mut self, commands: &mut wgpu::CommandEncoder, scene: &Scene) {
         let slots = scene.pipelines.slots(&Slots::default());
+        (scene.assets.gpu.queue).write_buffer(&self.uniform, 0, bytemuck::bytes_of(&self.planned));
         self.roofs_drawn = self.roofs_planned;
         for layer in self.layers.iter().filter(|layer| layer.is_due) {
             let mut pass = commands.begin_render_pass(&wgpu::RenderPassDescriptor {

@@ -58,6 +58,8 @@ pub struct Material {
     pub(super) group: Option<wgpu::BindGroup>,
     pub(super) uniform: Uniform,
     proxies: Vec<Proxy>,
+    /// Whether a script has set a parameter.
+    is_changed: bool,
 }
 
 impl Material {
@@ -90,6 +92,7 @@ impl Material {
             group: None,
             uniform: Uniform::default(),
             proxies: Proxy::list(&always),
+            is_changed: false,
             written,
         }
     }
@@ -105,6 +108,22 @@ impl Material {
 
     pub fn is_translucent(&self) -> bool {
         self.state.blend.is_some() || self.kind == Kind::Water
+    }
+
+    /// Whether it is drawn, with no holes cut in it.
+    pub fn is_solid(&self) -> bool {
+        let has_holes = self.features.contains(Features::ALPHA_TEST) || self.is_translucent();
+        self.is_ready() && !self.is_invisible && !has_holes
+    }
+
+    /// Whether it looks as its files say, always and on every instance.
+    pub fn is_steady(&self) -> bool {
+        let is_drawn_to = |it: &Texture| {
+            (it.view.texture().usage()).contains(wgpu::TextureUsages::RENDER_ATTACHMENT)
+        };
+        let changes = self.is_changed || self.wears_player_color || !self.proxies.is_empty();
+        let is_from_files = self.is_ready() && !self.name.is_empty() && !self.is_missing();
+        is_from_files && !changes && !self.base().is_some_and(is_drawn_to)
     }
 
     pub fn number(&self, name: &str) -> Option<f32> {
@@ -188,6 +207,7 @@ impl Material {
         if name.bytes().any(|letter| letter.is_ascii_uppercase()) {
             return self.set(&name.to_ascii_lowercase(), value);
         }
+        self.is_changed = true;
         let count = self.values.count().max(self.written.params.len());
         let is_new = self.values.get(name).is_none() && self.text(name).is_none();
         if name.len() > LONGEST_TEXT || is_new && count >= MAX_PARAMETERS {
@@ -209,6 +229,7 @@ impl Material {
 
     /// Takes over the parameters of the one that held its place.
     pub(super) fn inherit(&mut self, old: &mut Self) {
+        self.is_changed = old.is_changed;
         self.written.params.append(&mut old.written.params);
         self.values.extend(std::mem::take(&mut old.values));
     }

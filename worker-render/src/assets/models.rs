@@ -147,6 +147,10 @@ impl Models {
         self.list.get(index.0 as usize).unwrap_or(&self.list[0])
     }
 
+    pub fn path(&self, index: ModelIndex) -> Option<&str> {
+        Some(self.names.iter().find(|it| *it.1 == index)?.0)
+    }
+
     pub fn indices(&self) -> impl Iterator<Item = ModelIndex> + use<> {
         (0..self.list.len() as u32).map(ModelIndex)
     }
@@ -179,8 +183,14 @@ impl Assets {
         );
         self.models.bytes += bytes;
         Ok(Geometry {
-            vertices: (self.gpu).buffer_of(&mesh.vertices, wgpu::BufferUsages::VERTEX),
-            indices: (self.gpu).buffer_of(&mesh.indices, wgpu::BufferUsages::INDEX),
+            vertices: (self.gpu).buffer_of(
+                &mesh.vertices,
+                wgpu::BufferUsages::VERTEX | wgpu::BufferUsages::COPY_SRC,
+            ),
+            indices: (self.gpu).buffer_of(
+                &mesh.indices,
+                wgpu::BufferUsages::INDEX | wgpu::BufferUsages::COPY_SRC,
+            ),
             shading,
         })
     }

@@ -3,11 +3,11 @@
 use collision::{Bounds, mask};
 use glam::{Vec2, Vec3, Vec4Swizzles};
 use particles::{Card, Eye, Quad};
-use shm_protocol::effects::{Beam, Effect, Rope, Sprite, SpriteMode};
+use shm_protocol::effects::{Beam, Effect, Sprite, SpriteMode};
 use shm_protocol::scene::Pose;
 use wgpu::CompareFunction;
 
-use super::stream::{BLUR, BLURRED_GLOW, CABLE, CARD, GENERIC, GLOW, SOLID_SPRITE, SPRITE, Stream};
+use super::stream::{BLUR, BLURRED_GLOW, CARD, GENERIC, GLOW, SOLID_SPRITE, SPRITE, Stream};
 use super::systems::Playing;
 use super::{Item, shapes};
 use crate::assets::{Kind, MaterialIndex, Shading};
@@ -18,18 +18,16 @@ use crate::scene::{MeshDraw, Scene, Shot};
 
 /// The side, in texels, that a missing sprite's stand-in is taken to have.
 const BLUR_SIDE: f32 = 64.0;
-/// The colour of a rope without a material.
-const HEMP: Vec3 = Vec3::new(0.59, 0.46, 0.31);
 /// Of one system.
 const MODEL_LIMIT: usize = 256;
 
 /// How a batch of quads is drawn.
 #[derive(Clone, Copy)]
-struct Look {
-    program: &'static Program,
+pub struct Look {
+    pub program: &'static Program,
     /// `None` leaves it to the material.
-    covers: Option<bool>,
-    is_solid: bool,
+    pub covers: Option<bool>,
+    pub is_solid: bool,
 }
 
 const fn blended(program: &'static Program, covers: Option<bool>) -> Look {
@@ -73,7 +71,7 @@ impl Painter<'_> {
     }
 
     /// Draws the batch, to be sorted as if it were all at `center`.
-    fn flush(&mut self, material: MaterialIndex, look: Look, center: Vec3) {
+    pub fn flush(&mut self, material: MaterialIndex, look: Look, center: Vec3) {
         let paint = (!self.quads.is_empty()).then(|| {
             self.scene
                 .paint(self.shot.view, material, Shading::Canvas, false)
@@ -121,6 +119,7 @@ impl Painter<'_> {
             model,
             indices,
             instances,
+            indirect: None,
             distance,
         };
         if !(look.is_solid && self.draws.last_mut().is_some_and(|last| last.absorb(&draw))) {
@@ -149,10 +148,15 @@ impl Painter<'_> {
         }
     }
 
-    pub fn particles(&mut self, playing: &Playing) {
-        if playing.system.count() == 0 || !self.sees(playing.bounds) {
+    pub fn particles(&mut self, playing: &mut Playing) {
+        let (bounds, (gauge, smallest)) = (playing.bounds, self.scene.gauge(self.shot.view));
+        let least = self.scene.budgets.particles.raise(smallest) * gauge.finest(&bounds);
+        let presence = interest::presence(bounds.size().length(), least);
+        if playing.system.count() == 0 || presence == 0.0 || !self.sees(bounds) {
             return;
         }
+        playing.is_seen = true;
+        self.scene.budgets.particles.spend(playing.system.count());
         let center = playing.bounds.center();
         for (layer, &(material, model)) in playing.system.layers().zip(&playing.looks) {
             if let Some((index, look)) = material.and_then(|it| Some((it, self.own_look(it)?))) {
@@ -161,6 +165,10 @@ impl Painter<'_> {
                     material.number(name)
                 });
                 layer.quads(&self.eye, &card, self.stream.room(), self.quads);
+                if presence < 1.0 {
+                    (self.quads.as_flattened_mut().iter_mut())
+                        .for_each(|it| it.color.w *= presence);
+                }
                 if look.program == &SPRITE || look.program == &BLUR {
                     self.quads
                         .as_flattened_mut()
@@ -188,12 +196,10 @@ impl Painter<'_> {
         }
     }
 
-    /// Draws it if it belongs in the pass.
-    pub fn item(&mut self, item: &Item, is_opaque_pass: bool) {
+    pub fn item(&mut self, item: &Item) {
         match &item.effect {
-            Effect::Rope(rope) => self.rope(rope, item, is_opaque_pass),
-            Effect::Sprite(sprite) if !is_opaque_pass => self.sprite(sprite, item.material),
-            Effect::Beam(beam) if !is_opaque_pass => self.beam(beam, item.material),
+            Effect::Sprite(sprite) => self.sprite(sprite, item.material),
+            Effect::Beam(beam) => self.beam(beam, item.material),
             _ => {}
         }
     }
@@ -272,34 +278,6 @@ impl Painter<'_> {
         shapes::beam(beam, self.time, &self.eye, |quad| {
             self.quads
                 .push(quad.map(|it| particles::Vertex { blend, ..it }))
-        });
-        self.flush_if_seen(index, look);
-    }
-
-    fn rope(&mut self, rope: &Rope, item: &Item, is_opaque_pass: bool) {
-        let is_plain = item.material == MaterialIndex::WHITE
-            || self.scene.assets.materials[item.material].is_missing();
-        let (index, dye) = if is_plain {
-            (MaterialIndex::WHITE, HEMP)
-        } else {
-            (item.material, Vec3::ONE)
-        };
-        let material = &self.scene.assets.materials[index];
-        if material.is_translucent() == is_opaque_pass {
-            return;
-        }
-        // Ropes of other shaders, such as the game's lasers, give their own light.
-        let is_lit = is_plain || material.kind == Kind::Cable;
-        let look = Look {
-            is_solid: is_opaque_pass,
-            ..blended(if is_lit { &CABLE } else { &GENERIC }, None)
-        };
-        let tint = shapes::fractions(rope.color).truncate() * dye;
-        let colors = item
-            .light
-            .map(|it| (if is_lit { tint * it.1 } else { tint }).extend(1.0));
-        shapes::rope(rope, colors, material.size()[1] as f32, &self.eye, |quad| {
-            self.quads.push(quad)
         });
         self.flush_if_seen(index, look);
     }

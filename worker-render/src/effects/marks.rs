@@ -225,6 +225,7 @@ impl Marks {
                     model,
                     indices,
                     instances,
+                    indirect: None,
                     distance: 0.0,
                 };
                 if !draws.last_mut().is_some_and(|last| last.absorb(&draw)) {

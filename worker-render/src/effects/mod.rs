@@ -8,6 +8,7 @@ mod drawing;
 mod lights;
 mod marks;
 mod projection;
+mod ropes;
 mod shapes;
 mod stream;
 mod systems;
@@ -32,22 +33,19 @@ use systems::{Key, Systems};
 const LONGEST_FRAME: f64 = 0.25;
 /// How many new decals are cut out between two frames.
 const DECALS_AT_ONCE: usize = 64;
-/// A rope's end is lit anew when it has moved this far.
-const RELIGHT: f32 = 32.0;
 
 struct Item {
     effect: Effect,
     material: MaterialIndex,
-    /// For each end of a rope, where its light was taken, and that light in sRGB.
-    light: [(Vec3, Vec3); 2],
 }
 
 type Items = BTreeMap<EffectId, Item>;
 
 #[derive(Default)]
 pub struct Effects {
-    /// All but particles and decals.
+    /// All but particles, ropes and decals.
     items: Items,
+    ropes: ropes::Ropes,
     systems: Systems,
     /// Each with its number in order of arrival.
     decals: BTreeMap<EffectId, (u64, Item)>,
@@ -83,6 +81,7 @@ impl Effects {
             self.remove(id, assets);
         }
         self.systems.stop_all();
+        self.ropes = Default::default();
         self.time = None;
     }
 
@@ -136,6 +135,7 @@ impl Effects {
 
     fn remove(&mut self, id: EffectId, assets: &mut Assets) {
         self.systems.remove(Key::Kept(id));
+        self.ropes.remove(id);
         if let Some((number, _)) = self.decals.remove(&id) {
             self.decal_marks.remove(number);
             self.uncut.retain(|&it| it != id);
@@ -152,6 +152,12 @@ impl Effects {
 
     /// Returns whether there was room for it.
     fn set(&mut self, id: EffectId, effect: Effect, assets: &mut Assets) -> bool {
+        if let Effect::Rope(rope) = &effect
+            && self.ropes.shift(id, rope)
+        {
+            return true;
+        }
+        self.ropes.remove(id);
         let is_alike = |item: &&mut Item| {
             item.effect.kind() == effect.kind() && item.effect.name() == effect.name()
         };
@@ -175,11 +181,11 @@ impl Effects {
             _ if effect.name().is_empty() => MaterialIndex::WHITE,
             _ => assets.material(effect.name(), Usage::Surface),
         };
-        let item = Item {
-            effect,
-            material,
-            light: [(Vec3::MAX, Vec3::ONE); 2],
-        };
+        if let Effect::Rope(rope) = effect {
+            self.ropes.add(id, rope, material);
+            return true;
+        }
+        let item = Item { effect, material };
         if let Effect::Decal(_) = item.effect {
             self.decals_seen += 1;
             self.decals.insert(id, (self.decals_seen, item));
@@ -211,9 +217,7 @@ impl Effects {
             self.decal_marks.clear(assets);
             self.overlays.add_overlays(map, assets);
             self.uncut = self.decals.keys().copied().collect();
-            self.items
-                .values_mut()
-                .for_each(|it| it.light = [(Vec3::MAX, Vec3::ONE); 2]);
+            self.ropes.enter_map();
             let details = Some(&map.scenery.details).filter(|it| !it.clumps.is_empty());
             self.detail_material = details.map(|it| assets.material(&it.material, Usage::Surface));
         }
@@ -252,7 +256,8 @@ impl Effects {
             .map_or(0.0, |last| (time - last).min(LONGEST_FRAME));
         let (map, materials) = (scene.map.as_ref(), &scene.assets.materials);
         self.stream.clear();
-        self.systems.advance(seconds as f32, map);
+        let is_thrifty = scene.interest().particle_budget > 0;
+        self.systems.advance(seconds as f32, map, is_thrifty);
         let mut cards = self
             .systems
             .playing
@@ -264,25 +269,9 @@ impl Effects {
                 .number("$depthblend")
                 .is_some_and(|it| it != 0.0)
         });
-        for item in self.items.values_mut() {
-            match &item.effect {
-                Effect::Sprite(it) => {
-                    self.wants_depth |= matches!(it.mode, SpriteMode::Glow | SpriteMode::WorldGlow)
-                }
-                Effect::Rope(rope) => {
-                    for (light, end) in item
-                        .light
-                        .iter_mut()
-                        .zip([0.25, 0.75].map(|part| rope.ends[0].lerp(rope.ends[1], part)))
-                    {
-                        if light.0.distance(end) > RELIGHT {
-                            *light = (end, light_at(map, end));
-                        }
-                    }
-                }
-                _ => {}
-            }
-        }
+        self.wants_depth |= self.items.values().any(|item| {
+            matches!(&item.effect, Effect::Sprite(it) if matches!(it.mode, SpriteMode::Glow | SpriteMode::WorldGlow))
+        });
         self.lights.plan(&self.items, self.eye.take(), scene);
     }
 
@@ -312,14 +301,10 @@ impl Effects {
             quads: &mut self.quads,
             draws,
         };
-        self.items
-            .values()
-            .for_each(|item| painter.item(item, pass == Retained::Opaque));
+        painter.ropes(&mut self.ropes, pass == Retained::Opaque);
         if pass == Retained::Translucent {
-            self.systems
-                .playing
-                .values()
-                .for_each(|it| painter.particles(it));
+            self.items.values().for_each(|item| painter.item(item));
+            (self.systems.playing.values_mut()).for_each(|it| painter.particles(it));
             self.detail_material
                 .into_iter()
                 .for_each(|it| painter.details(it));
@@ -348,19 +333,19 @@ impl Scene {
         {
             return;
         }
-        if let Some((map, (from, zone))) = self.map.as_mut().zip(shot.sight) {
-            map.visibility
-                .look(&map.bsp, &self.assets.materials, from, zone);
-            if zone != crate::map::visibility::Zone::Backdrop {
-                self.effects.eye.get_or_insert(from.unwrap_or(shot.eye));
-            }
+        self.recall_sight(shot);
+        if let Some((from, _)) = shot
+            .sight
+            .filter(|it| it.1 != crate::map::visibility::Zone::Backdrop)
+        {
+            self.effects.eye.get_or_insert(from.unwrap_or(shot.eye));
         }
         self.with_effects(|effects, scene| effects.draws(scene, shot, pass, draws));
     }
 
-    /// After the rest of the frame's uploads.
-    pub(crate) fn upload_effects(&self, encoder: &mut wgpu::CommandEncoder) {
-        self.effects.stream.upload(&self.assets.gpu);
+    /// After the rest of the frame's uploads. Returns how many bytes it sent.
+    pub(crate) fn upload_effects(&self, encoder: &mut wgpu::CommandEncoder) -> usize {
         self.effects.lights.record(self, encoder);
+        self.effects.stream.upload(&self.assets.gpu)
     }
 }

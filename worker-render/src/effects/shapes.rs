@@ -113,8 +113,23 @@ pub fn sag(rope: &Rope) -> f32 {
     hang.max(span.truncate().length() * DROOP)
 }
 
-/// `colors` are those of its ends, and `texture_height` is in texels.
-pub fn rope(rope: &Rope, colors: [Vec4; 2], texture_height: f32, eye: &Eye, add: impl FnMut(Quad)) {
+/// All that a rope takes up.
+pub fn rope_bounds(rope: &Rope) -> collision::Bounds {
+    let ([from, to], radius) = (rope.ends, rope.width.clamp(0.0, WIDTH_LIMIT) / 2.0);
+    collision::Bounds::new(
+        from.min(to) - Vec3::Z * sag(rope) - radius,
+        from.max(to) + radius,
+    )
+}
+
+/// It has this `share` of its width. `colors` are those of its ends, and `texture_height` is in texels.
+pub fn rope(
+    (rope, share): (&Rope, f32),
+    colors: [Vec4; 2],
+    texture_height: f32,
+    eye: &Eye,
+    add: impl FnMut(Quad),
+) {
     let ([from, to], sag) = (rope.ends, sag(rope));
     let distance = from.midpoint(to).distance(eye.origin).max(1.0);
     // Enough that no piece strays from the curve by a thousandth of its distance.
@@ -123,7 +138,7 @@ pub fn rope(rope: &Rope, colors: [Vec4; 2], texture_height: f32, eye: &Eye, add:
         let part = number as f32 / pieces as f32;
         Knot {
             position: from.lerp(to, part) - Vec3::Z * sag * 4.0 * part * (1.0 - part),
-            radius: rope.width.clamp(0.0, WIDTH_LIMIT) / 2.0,
+            radius: rope.width.clamp(0.0, WIDTH_LIMIT) * share / 2.0,
             color: colors[0].lerp(colors[1], part),
         }
     };

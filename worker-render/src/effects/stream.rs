@@ -119,10 +119,12 @@ impl Stream {
         (*model, start..end(&self.corners))
     }
 
-    pub fn upload(&self, gpu: &Gpu) {
+    /// Returns how many bytes it sent.
+    pub fn upload(&self, gpu: &Gpu) -> usize {
         if let Some((_, buffer)) = self.target.as_ref().filter(|_| !self.corners.is_empty()) {
             gpu.queue
                 .write_buffer(buffer, 0, bytemuck::cast_slice(&self.corners));
         }
+        size_of_val(&self.corners[..])
     }
 }

@@ -24,6 +24,9 @@ const HEAD_START: usize = 8;
 /// How many particles and layers the head starts of one frame may move on by half a second.
 const HEAD_START_WORK: usize = HEAD_START * PARTICLE_LIMIT;
 
+/// In seconds, how long a system that nobody sees may stand still before it catches up.
+const LONGEST_REST: f32 = 0.1;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Key {
     /// Numbered in order of arrival.
@@ -36,6 +39,9 @@ pub struct Playing {
     /// For each of its layers.
     pub looks: Vec<(Option<MaterialIndex>, Option<ModelIndex>)>,
     pub bounds: Bounds,
+    /// Whether it has been drawn since it last moved on, and the seconds that it is behind.
+    pub is_seen: bool,
+    behind: f32,
     wanted: Particles,
 }
 
@@ -177,6 +183,8 @@ impl Systems {
                     system,
                     looks,
                     bounds,
+                    is_seen: true,
+                    behind: 0.0,
                     wanted,
                 },
             );
@@ -220,9 +228,17 @@ impl Systems {
         PARTICLE_LIMIT.saturating_sub(self.playing.values().map(|it| it.system.count()).sum())
     }
 
-    pub fn advance(&mut self, seconds: f32, map: Option<&Map>) {
+    /// If it `is_thrifty`, the systems that are out of sight move in longer steps.
+    pub fn advance(&mut self, seconds: f32, map: Option<&Map>, is_thrifty: bool) {
         let mut room = self.room();
         self.playing.retain(|key, playing| {
+            playing.behind += seconds.max(0.0);
+            let may_rest = is_thrifty && !playing.is_seen && playing.system.count() > 0;
+            if playing.behind == 0.0 || may_rest && playing.behind < LONGEST_REST {
+                return true;
+            }
+            playing.is_seen = false;
+            let seconds = std::mem::take(&mut playing.behind);
             playing.system.advance(seconds, &Stage(map), &mut room);
             playing.bounds = Bounds::around(playing.system.layers().flat_map(|it| it.extent()));
             matches!(key, Key::Kept(_)) || !playing.system.is_finished()

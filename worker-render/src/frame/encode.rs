@@ -75,8 +75,7 @@ impl Encoder {
                 Shape::Mesh(draw) | Shape::Model(draw) => pen.mesh(draw),
                 Shape::Canvas(paint, vertices) => {
                     pen.paint(paint);
-                    pen.vertices(&self.vertices.0);
-                    pen.pass.draw(vertices.clone(), 0..1);
+                    pen.loose(&self.vertices.0, vertices, &(0..1));
                 }
                 Shape::Loose {
                     paint,
@@ -85,8 +84,11 @@ impl Encoder {
                     instances,
                 } => {
                     pen.paint(paint);
-                    pen.vertices(buffer.as_ref().unwrap_or(&self.mesh_vertices.0));
-                    pen.pass.draw(vertices.clone(), instances.clone());
+                    pen.loose(
+                        buffer.as_ref().unwrap_or(&self.mesh_vertices.0),
+                        vertices,
+                        instances,
+                    );
                 }
             }
         }

@@ -45,6 +45,8 @@ pub struct Guests {
     /// Those whose keyframe has come.
     all: BTreeMap<GuestId, Guest>,
     replies: Vec<(GuestId, Option<Pixels>)>,
+    /// Empty, with the memory that the last frame's visitors had.
+    pub spare: Vec<Visitor<'static>>,
 }
 
 /// A guest, while a frame is planned.
@@ -55,6 +57,11 @@ pub struct Visitor<'a> {
     frame: &'a Frame,
     pixels_left: [f32; 2],
     room: Use,
+}
+
+/// Collecting keeps a vector's memory where the items' layout stays the same.
+pub fn emptied<'a>(visitors: Vec<Visitor<'_>>) -> Vec<Visitor<'a>> {
+    visitors.into_iter().map_while(|_| None).collect()
 }
 
 impl Guests {
@@ -68,14 +75,16 @@ impl Guests {
     /// For a frame in which the game may fill so many pixels.
     pub fn visitors(&mut self, pixels: [f32; 2]) -> Vec<Visitor<'_>> {
         let room = ROOM.map(|it| it / self.all.len().max(1));
-        Vec::from_iter(self.all.iter_mut().map(|(&id, guest)| Visitor {
+        let mut visitors = emptied(std::mem::take(&mut self.spare));
+        visitors.extend(self.all.iter_mut().map(|(&id, guest)| Visitor {
             id,
             realm: &mut guest.realm,
             names: &mut guest.names,
             frame: &guest.frame,
             pixels_left: pixels.map(|it| it * FILL_SHARE),
             room,
-        }))
+        }));
+        visitors
     }
 }
 

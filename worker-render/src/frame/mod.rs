@@ -16,6 +16,8 @@ mod replay;
 mod run;
 mod surfaces;
 mod survey;
+#[cfg(test)]
+mod tests;
 mod views;
 mod waiting;
 mod water;
@@ -44,6 +46,9 @@ use survey::Survey;
 use views::Lists;
 pub use views::Overlay;
 
+/// A screenshot is drawn again, up to this often, until it has the impostors that it asked for.
+const IMPOSTOR_ROUNDS: usize = 6;
+
 /// How much the renderer attempts. It steps down after crashes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
@@ -59,8 +64,12 @@ pub enum Detail {
 #[non_exhaustive]
 pub struct Counts {
     pub draws: usize,
+    /// The same, with those for shadow maps.
+    pub calls: usize,
     pub triangles: u64,
     pub uploaded_instances: usize,
+    /// Of instances, poses, views, culling and vertices, but not of assets.
+    pub uploaded_bytes: usize,
 }
 
 /// Keeps a realm's scene and draws it.
@@ -249,10 +258,15 @@ impl Renderer {
     /// Whether to skip what cannot be seen.
     pub fn set_culling(&mut self, culling: bool) {
         self.settings.culling = culling;
+        self.scene.configure(&self.settings);
     }
 
+    /// The triangles that the GPU chose are a screenshot's own, and otherwise up to 32 frames old.
     pub fn counts(&self) -> Counts {
-        self.counts
+        Counts {
+            triangles: self.counts.triangles + self.scene.chosen_triangles(),
+            ..self.counts
+        }
     }
 
     /// Draws the newest frame and reads it back.
@@ -276,11 +290,17 @@ impl Renderer {
     ) -> Result<RgbaImage> {
         let gpu = self.scene.assets.gpu.clone();
         let texture = target::offscreen(&gpu, size, self.screen.format);
-        self.post.forget();
         let is_temporal = self.settings.antialiasing == Antialiasing::Temporal;
-        for _ in 0..if is_temporal { TEMPORAL_FRAMES } else { 1 } {
-            gpu.queue.submit([self.show(&texture, overlay, true)]);
-            runtime::beat();
+        for _ in 0..IMPOSTOR_ROUNDS {
+            gpu.finish()?;
+            self.post.forget();
+            for _ in 0..if is_temporal { TEMPORAL_FRAMES } else { 1 } {
+                gpu.queue.submit([self.show(&texture, overlay, true)]);
+                runtime::beat();
+            }
+            if !self.scene.impostors.is_behind || self.kept.is_some() {
+                break;
+            }
         }
         gpu.queue.submit(paint_over(&texture));
         target::read_back(&gpu, &texture)

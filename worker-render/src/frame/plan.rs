@@ -248,13 +248,11 @@ impl Plan {
     }
 
     pub fn draw(&mut self, setting: Setting, shape: Shape) {
-        let (vertices, instances) = match &shape {
-            Shape::Mesh(draw) | Shape::Model(draw) => (draw.indices.len(), draw.instances.len()),
-            Shape::Canvas(_, vertices) | Shape::Loose { vertices, .. } => (vertices.len(), 1),
+        let triangles = match &shape {
+            Shape::Mesh(draw) | Shape::Model(draw) => draw.triangles(),
+            Shape::Canvas(_, vertices) | Shape::Loose { vertices, .. } => vertices.len() as u64 / 3,
         };
-        if self.provide_for(shape.paint())
-            && self.admit(vertices as u64 / 3 * instances as u64, &setting)
-        {
+        if self.provide_for(shape.paint()) && self.admit(triangles, &setting) {
             self.steps.push(Step::Draw(setting, shape));
         }
     }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use shm_protocol::scene::{Frame, Pixels};
-use shm_protocol::status::Activity;
+use shm_protocol::status::{Activity, Counter};
 use wgpu::TextureView;
 
 use super::camera::Area;
@@ -42,7 +42,7 @@ pub struct Run<'a> {
 }
 
 /// What is known of a plan besides its steps.
-struct Planned {
+pub(super) struct Planned {
     main: Main,
     /// The one in use at the frame's end.
     viewport: Area,
@@ -77,13 +77,19 @@ impl Renderer {
         let mut commands =
             (self.scene.assets.gpu.device).create_command_encoder(&Default::default());
         let steps = &self.plan.steps;
+        let (uploaded_instances, bytes) = self
+            .scene
+            .upload(&mut commands, run.is_complete || run.shown.is_none());
         self.counts = Counts {
             draws: steps
                 .iter()
                 .filter(|it| matches!(it, Step::Draw(..)))
                 .count(),
-            triangles: self.plan.triangles,
-            uploaded_instances: self.scene.upload(&mut commands),
+            uploaded_instances,
+            uploaded_bytes: bytes
+                + size_of_val(&self.plan.vertices[..])
+                + size_of_val(&self.plan.mesh_vertices[..]),
+            ..Counts::default()
         };
         let mut slots = self.scene.effects.slots();
         if let Some(shadows) = self.shadows.as_mut().filter(|_| main.has_shadows) {
@@ -106,12 +112,16 @@ impl Renderer {
             }
         };
         (self.encoder).encode(&mut commands, &self.plan, &self.scene, slots, run_stage);
+        (self.counts.calls, self.counts.triangles) = self.scene.recorded();
+        runtime::add(Counter::Draws, self.counts.calls as u64);
+        runtime::add(Counter::Triangles, self.counts().triangles);
         (commands.finish(), viewport)
     }
 
-    fn make_plan(&mut self, run: Run) -> Planned {
+    pub(super) fn make_plan(&mut self, run: Run) -> Planned {
         let whole = Area::whole(self.screen.size);
         self.plan.start();
+        self.scene.impostors.set_thorough(run.is_complete);
         (self.scene).begin_frame(run.frame.map_or(0.0, |it| it.time));
         // A guest's own run, for its targets, shows no other guest.
         let share = self
@@ -149,6 +159,7 @@ impl Renderer {
         let overlay_steps = director.plan.cut();
         let viewport = run.frame.map_or(whole, |frame| director.direct(frame));
         let (main, lacks_files) = (director.main, director.lacks_files);
+        self.guests.spare = super::guests::emptied(director.guests);
         if let Some((screen, (output, _))) = run.screen.zip(run.shown).filter(|it| it.0 != it.1.0) {
             self.plan.interrupt(Step::Copy {
                 pictures: [screen.clone(), output.clone()],

@@ -71,6 +71,8 @@ pub struct Cursor<'a> {
     pub lenses: [Option<Lens>; 2],
     /// The last that was taken.
     pub shot: Option<(Viewpoint, Shot)>,
+    /// Through which the world was drawn, while its depth is sure to be there still.
+    pub walled: Option<(Viewpoint, Setting)>,
 }
 
 impl Cursor<'_> {
@@ -82,6 +84,7 @@ impl Cursor<'_> {
             scissor: None,
             lenses: [None; 2],
             shot: None,
+            walled: None,
         }
     }
 }
@@ -165,6 +168,16 @@ impl<'a> Director<'a> {
     }
 
     pub fn obey(&mut self, command: &'a Draw) {
+        let may_lose_depth = match command {
+            Draw::State(state) => state.overrides != PLAIN_STATE.overrides,
+            Draw::Clear(_)
+            | Draw::PushTarget(..)
+            | Draw::PopTarget
+            | Draw::Guests(_)
+            | Draw::Finish => true,
+            _ => false,
+        };
+        self.at.walled.take_if(|_| may_lose_depth);
         match command {
             &Draw::Pass(pass) => self.pass(pass),
             &Draw::Beam {
@@ -242,6 +255,7 @@ impl<'a> Director<'a> {
             fog: fog.unwrap_or_else(|| self.scene.fog()),
             sky_fog: fog,
             culls: self.settings.culling,
+            smallest: self.scene.interest().min_size,
             ..Viewpoint::new(view, projection, viewport.to_vec4())
         };
         let planes = self.at.state.clip_planes.iter().copied();
@@ -279,6 +293,15 @@ impl<'a> Director<'a> {
             depths: [1.0 - state.depth_range[1], 1.0 - state.depth_range[0]],
             stencil_reference: state.stencil_reference,
         }
+    }
+
+    /// Whether what is drawn now is hidden by what is nearer, and hides what is further, as usual.
+    pub fn is_plain(&self) -> bool {
+        let state = self.at.state;
+        let depth_state = self.at.surface.limit(State::OPAQUE);
+        (state.overrides, state.depth_range) == (PLAIN_STATE.overrides, PLAIN_STATE.depth_range)
+            && depth_state.depth_write
+            && self.settings.debug_view == crate::scene::DebugView::Normal
     }
 
     /// What a material's state becomes under the scripts' overrides, on the present target.

@@ -35,7 +35,10 @@ impl Director<'_> {
 
         let size = self.screen.size.map(|side| side.div_ceil(2));
         let (area, height) = (Area::whole(size), nearest.max.z);
-        let viewpoint = mirror::viewpoint(camera, height, area.size.as_vec2());
+        let viewpoint = Viewpoint {
+            smallest: self.scene.interest().reflection_min_size,
+            ..mirror::viewpoint(camera, height, area.size.as_vec2())
+        };
         let [least, most] = (mirrors.filter(|it| is_level(it.1.max.z, height)))
             .map(|(_, bounds)| mirror::footprint(&viewpoint, &bounds))
             .reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])?;

@@ -61,6 +61,7 @@ impl Director<'_> {
     pub fn begin_main(&mut self) -> Option<()> {
         let camera = self.viewpoint()?;
         let (fog, is_under_water) = (camera.fog, camera.fog.water_height.is_some());
+        self.scene.look_through(camera.gauge());
         self.main.eye = Some(Eye {
             view: camera.view,
             projection: camera.projection,
@@ -94,9 +95,22 @@ impl Director<'_> {
     }
 
     pub fn pass(&mut self, pass: Pass) {
-        let Some(shot) = &self.shot() else {
+        let Some(shot) = &mut self.shot() else {
             return;
         };
+        let viewpoint = self.at.shot.map(|it| it.0).filter(|_| self.is_plain());
+        let through = viewpoint.map(|it| (it, self.setting()));
+        match pass {
+            Pass::World => self.at.walled = through,
+            Pass::Opaque | Pass::Translucent if through.is_some() && through == self.at.walled => {
+                self.scene.raise_walls(shot);
+            }
+            _ => {}
+        }
+        let has_perspective = viewpoint.is_some_and(|it| it.projection.w_axis.w == 0.0);
+        if pass == Pass::Opaque && has_perspective && self.scene.only_material.is_empty() {
+            shot.impostor_size = self.scene.interest().impostor_size;
+        }
         match pass {
             Pass::Sky => self.retained(shot, Retained::Sky),
             Pass::World => self.retained(shot, Retained::World),

@@ -1,8 +1,10 @@
 //! The graphics device, and the buffers, pipelines and targets made on it.
 
 pub(crate) mod arena;
+pub mod kernel;
 pub mod pipelines;
 pub mod programs;
+pub mod scatter;
 pub mod slots;
 pub mod state;
 pub mod stream;
@@ -24,6 +26,7 @@ pub struct Gpu {
     pub(crate) queue: wgpu::Queue,
     /// The first thing that went wrong on the device. Nothing works after it.
     failure: Arc<OnceLock<String>>,
+    kernels: Arc<kernel::Compiled>,
 }
 
 impl Gpu {
@@ -43,7 +46,9 @@ impl Gpu {
             "no Vulkan device was found; install your GPU's driver or mesa-vulkan-drivers",
         )?;
         let name = adapter.get_info().name;
-        let useful = wgpu::Features::TEXTURE_COMPRESSION_BC | wgpu::Features::DEPTH32FLOAT_STENCIL8;
+        let useful = wgpu::Features::TEXTURE_COMPRESSION_BC
+            | wgpu::Features::DEPTH32FLOAT_STENCIL8
+            | wgpu::Features::INDIRECT_FIRST_INSTANCE;
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & useful,
             required_limits: adapter.limits(),
@@ -73,6 +78,7 @@ impl Gpu {
             device,
             queue,
             failure,
+            kernels: Arc::default(),
         })
     }
 
@@ -101,6 +107,10 @@ impl Gpu {
 
     pub(crate) fn is_software(&self) -> bool {
         self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
+    pub(crate) fn draws_indirectly(&self) -> bool {
+        (self.device.features()).contains(wgpu::Features::INDIRECT_FIRST_INSTANCE)
     }
 
     /// The longest side that a texture may have.

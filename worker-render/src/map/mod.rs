@@ -99,6 +99,7 @@ pub struct Map {
     /// By the static props' numbers for them.
     pub prop_models: Vec<ModelIndex>,
     pub visibility: Visibility,
+    pub walls: Vec<interest::Wall<MaterialIndex>>,
     pub fog: Fog,
     /// The material of each volume of water.
     pub waters: Vec<Option<MaterialIndex>>,
@@ -112,6 +113,7 @@ impl Map {
         assets.prefer_hdr(plans.range == LightRange::Hdr);
         let (world, surfaces) = plans.surfaces.upload(assets)?;
         let backdrop = Backdrop::of(&bsp);
+        let visibility = Visibility::new(&bsp, surfaces, backdrop);
         let water = |volume: &WaterVolume| {
             let texinfo = bsp
                 .texinfos()
@@ -129,7 +131,8 @@ impl Map {
             prop_models: plans.props.upload(assets),
             props: plans.props,
             scenery: plans.scenery,
-            visibility: Visibility::new(&bsp, surfaces, backdrop),
+            walls: visibility.walls(&bsp),
+            visibility,
             waters,
             fog: surroundings::map_fog(&bsp).into(),
             sky_box: SkyBox::of_map(&bsp, assets),

@@ -3,10 +3,11 @@
 use collision::Bounds;
 use formats::bsp::{Bsp, ClusterSet, Leaf};
 use glam::Vec3;
+use interest::Wall;
 
 use super::sky::Backdrop;
 use super::surfaces::{Patch, SKY, Surface};
-use crate::assets::Materials;
+use crate::assets::{MaterialIndex, Materials};
 
 /// Neighbouring faces are culled together, up to about this many indices.
 const PATCH_INDICES: usize = 192;
@@ -27,7 +28,7 @@ pub enum Zone {
 }
 
 impl Zone {
-    fn holds(self, in_backdrop: bool) -> bool {
+    pub fn holds(self, in_backdrop: bool) -> bool {
         self == Self::Everywhere || (self == Self::Backdrop) == in_backdrop
     }
 }
@@ -39,12 +40,23 @@ pub struct Footprint {
     count: u8,
     /// Too many to list, so it counts as visible from anywhere.
     overflowed: bool,
-    in_backdrop: bool,
+    pub in_backdrop: bool,
 }
 
 impl Footprint {
     fn clusters(&self) -> &[u16] {
         &self.clusters[..self.count.into()]
+    }
+
+    /// That of both boxes.
+    pub fn with(mut self, other: Self) -> Self {
+        other
+            .clusters()
+            .iter()
+            .for_each(|&cluster| self.add(cluster));
+        self.overflowed |= other.overflowed;
+        self.in_backdrop |= other.in_backdrop;
+        self
     }
 
     fn add(&mut self, cluster: u16) {
@@ -102,6 +114,29 @@ impl Visibility {
         visibility
     }
 
+    /// Whether a footprint matters to the latest sight.
+    pub fn divides(&self) -> bool {
+        self.backdrop_area.is_some() || self.sight().is_some_and(|it| it.from.0.is_some())
+    }
+
+    /// The world's flat faces, joined into walls. Those of the 3D sky are not drawn where they are.
+    pub fn walls(&self, bsp: &Bsp) -> Vec<Wall<MaterialIndex>> {
+        let in_world = faces_in(bsp, |leaf, _| !self.is_in_backdrop(leaf));
+        let faces = self.surfaces.iter().filter_map(|(surface, _)| {
+            let face = &bsp.faces()[surface.face];
+            let normal = bsp.planes()[usize::from(face.plane.get())].normal.get();
+            let corners: Vec<_> = bsp.face_vertices(face).collect();
+            // The side that is drawn is the one from which the corners go clockwise.
+            let fan = corners
+                .windows(2)
+                .map(|it| (it[1] - corners[0]).cross(it[0] - corners[0]));
+            let front = normal * normal.dot(fan.sum()).signum();
+            let is_flat = in_world[surface.face] && face.displacement().is_none();
+            is_flat.then_some((surface.patch.material, front, corners))
+        });
+        Wall::of_faces(faces)
+    }
+
     fn is_in_backdrop(&self, leaf: &Leaf) -> bool {
         Some(leaf.area()) == self.backdrop_area
     }
@@ -127,6 +162,28 @@ impl Visibility {
             }
         });
         footprint.overflowed |= steps == 0;
+        footprint
+    }
+
+    /// For a box that moves. `lately` keeps the footprint of one that is `leeway` larger all round.
+    pub fn follow<'a>(
+        &self,
+        bsp: &Bsp,
+        bounds: Bounds,
+        leeway: f32,
+        lately: &'a mut Option<(Bounds, Footprint)>,
+    ) -> &'a Footprint {
+        lately.take_if(|(room, _)| !(room.contains(bounds.min) && room.contains(bounds.max)));
+        let locate = |bounds| (bounds, self.footprint(bsp, bounds));
+        let (_, footprint) = lately.get_or_insert_with(|| {
+            let roomy = locate(Bounds::new(bounds.min - leeway, bounds.max + leeway));
+            // The leeway must not reach through a wall into the room of the 3D sky.
+            if roomy.1.in_backdrop {
+                locate(bounds)
+            } else {
+                roomy
+            }
+        });
         footprint
     }
 

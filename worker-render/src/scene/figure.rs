@@ -8,10 +8,10 @@ use crate::assets::{MaterialIndex, Model, ModelIndex, Part};
 use crate::gpu::programs::Features;
 
 /// A model's switch points are the units that this many pixels cover.
-const SWITCH_PIXELS: f32 = 50.0;
+pub const SWITCH_PIXELS: f32 = 50.0;
 
 /// Instances that are alike in this are drawn together.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Look {
     pub model: ModelIndex,
     pub lod: u8,
@@ -69,7 +69,7 @@ pub struct Figure {
     pub submaterials: Vec<(u8, MaterialIndex)>,
     pub player_color: Option<Vec3>,
     pub lighting_origin: Option<Vec3>,
-    forced_lod: Option<u8>,
+    pub forced_lod: Option<u8>,
 }
 
 impl Figure {

@@ -1,156 +1,47 @@
 //! Placed models, static and moving. Each has a slot among the records, which is written only when
 //! the instance is in view and has changed.
 
-use std::ops::Range;
-
-use collision::Bounds;
 use glam::{Affine3A, IVec3, UVec4, Vec3, Vec4};
+use interest::{Frustum, Gauge};
 use rustc_hash::FxHashMap;
 use shm_protocol::scene::{ID_LIMIT, Instance, InstanceId, ModelId, Pose};
 
 use super::figure::{Figure, Look};
+use super::impostors::MOST_CONTRAPTIONS;
 use super::names::Names;
+use super::placed::{Extent, Placed, RELIGHT_DISTANCE, Surroundings, record, store};
 use super::records::{Record, Records};
-use super::viewpoint::{Frustum, Viewpoint};
-use crate::assets::rig::{self, Starts};
-use crate::assets::{Assets, MaterialIndex, Model, Models, Shading};
+use super::viewpoint::Viewpoint;
+use crate::assets::{Assets, MaterialIndex, Models, Shading};
 use crate::gpu::Gpu;
 use crate::gpu::arena::{Arena, Block};
 use crate::map::Map;
 use crate::map::model_light::ModelLight;
-use crate::map::visibility::Footprint;
 
-/// The poses of one frame follow this slot, then the realm's instances, then static props.
+/// The poses of one frame follow this slot, then contraptions' impostors, the realm's instances and
+/// static props.
 pub const WORLD_SLOT: u32 = 0;
 const MAX_POSES: u32 = draw_list::limit::POSES;
-const FIRST_MOVING: u32 = WORLD_SLOT + 1 + MAX_POSES;
+pub const FIRST_CONTRAPTION: u32 = WORLD_SLOT + 1 + MAX_POSES;
+pub const FIRST_MOVING: u32 = FIRST_CONTRAPTION + MOST_CONTRAPTIONS;
 pub const FIRST_PROP: u32 = FIRST_MOVING + ID_LIMIT;
-/// How far an instance moves before its light is looked up again.
-const RELIGHT_DISTANCE: f32 = 12.0;
-/// Nothing is drawn beyond this distance from the map's origin.
-const WORLD_LIMIT: f32 = 1e7;
 const PROP_NOT_DRAWN: u32 = 0x4;
 /// How many places' light is remembered for what scripts draw.
 const REMEMBERED_PLACES: usize = 4096;
 
-/// The light and the cubemap at a place.
-#[derive(Clone, Copy)]
-struct Surroundings {
-    place: Vec3,
-    light: ModelLight,
-    cubemap: u32,
-}
-
-impl Surroundings {
-    fn at(place: Vec3, bounds: &Bounds, shading: Shading, map: Option<&Map>) -> Self {
-        let top = bounds.center().with_z(bounds.max.z);
-        let lit = map.filter(|_| shading == Shading::Normals);
-        Self {
-            place,
-            light: lit.map_or_else(ModelLight::neutral, |it| {
-                it.lights.at(&it.bsp, [place, top])
-            }),
-            cubemap: map.map_or(0, |map| map.cubemaps.nearest(place)),
-        }
-    }
-}
-
-/// `None` if the model has no parts, or this is not a place.
-fn bounds_of(model: &Model, pose: &Pose, transform: &Affine3A) -> Option<Bounds> {
-    let bounds = rig::transformed(model.bounds_in(pose), transform);
-    let is_near = |corner: Vec3| corner.abs().cmplt(Vec3::splat(WORLD_LIMIT)).all();
-    (is_near(bounds.min) && is_near(bounds.max)).then_some(bounds)
-}
-
-fn record(figure: &Figure, near: &Surroundings, pose: Starts) -> Record {
-    let mut record = Record::new(figure.transform, figure.color, near.light);
-    (record.cubemap, record.pose) = (near.cubemap, pose);
-    figure.player_color.inspect(|&color| record.wear(color));
-    record
-}
-
-/// Sends a pose to the GPU. Without one that fits, the model has its first.
-fn store(
-    pose: &Pose,
-    model: &Model,
-    arena: &mut Arena,
-    rows: &mut Vec<UVec4>,
-) -> (Starts, Option<Block>) {
-    let starts = model.rig.takes(pose).then(|| model.rig.lay_out(pose, rows));
-    match starts.and_then(|starts| Some((starts, arena.store(rows)?))) {
-        Some((starts, block)) => (rig::counted_from(block.start, starts), Some(block)),
-        None => (model.first_pose, None),
-    }
-}
-
-/// What an instance keeps when it is placed anew.
+/// The slots that have changed, each once, in the order in which they did.
 #[derive(Default)]
-struct Kept {
-    surroundings: Option<Surroundings>,
-    pose: Pose,
-    /// Where that is on the GPU, unless it has changed.
-    stored: Option<Starts>,
-    block: Option<Block>,
+struct Changes {
+    slots: std::collections::VecDeque<u32>,
+    is_listed: Vec<bool>,
 }
 
-struct Placed {
-    figure: Figure,
-    is_seen: bool,
-    is_scripted: bool,
-    /// The outer `None` until they are worked out.
-    bounds: Option<Option<Bounds>>,
-    /// The distances between which it fades away.
-    fade: Range<f32>,
-    baked_start: u32,
-    footprint: Option<Footprint>,
-    /// Boxed, to keep what culling reads close together.
-    kept: Box<Kept>,
-    uploaded: bool,
-}
-
-impl Placed {
-    fn new(instance: &Instance, figure: Figure, kept: Box<Kept>) -> Self {
-        Self {
-            figure,
-            is_seen: instance.scale > 0.0 && instance.color[3] > 0,
-            is_scripted: instance.is_scripted,
-            bounds: None,
-            fade: f32::MAX..f32::MAX,
-            baked_start: 0,
-            footprint: None,
-            kept,
-            uploaded: false,
+fn note(changes: &mut Option<Changes>, slot: u32) {
+    if let Some(Changes { slots, is_listed }) = changes {
+        is_listed.resize(is_listed.len().max(slot as usize + 1), false);
+        if !std::mem::replace(&mut is_listed[slot as usize], true) {
+            slots.push_back(slot);
         }
-    }
-
-    fn upload(
-        &mut self,
-        bounds: &Bounds,
-        map: Option<&Map>,
-        assets: &mut Assets,
-        rows: &mut Vec<UVec4>,
-    ) -> Record {
-        let (kept, model) = (&mut *self.kept, assets.models.get(self.figure.look.model));
-        let place = self.figure.lighting_origin.unwrap_or(bounds.center());
-        (kept.surroundings).take_if(|near| near.place.distance(place) >= RELIGHT_DISTANCE);
-        let look_around = || Surroundings::at(place, bounds, model.geometry.shading, map);
-        let near = kept.surroundings.get_or_insert_with(look_around);
-        let pose = *kept.stored.get_or_insert_with(|| {
-            (kept.block.take().into_iter()).for_each(|old| assets.poses.free(old));
-            let (starts, block) = store(&kept.pose, model, &mut assets.poses, rows);
-            kept.block = block;
-            starts
-        });
-        let mut record = record(&self.figure, near, pose);
-        record.baked = self.baked_start;
-        record.fade_between(&self.fade);
-        record
-    }
-
-    /// After its pose or its model has changed.
-    fn reshape(&mut self) {
-        (self.kept.stored, self.footprint, self.uploaded) = (None, None, false);
-        self.bounds = None;
     }
 }
 
@@ -165,6 +56,7 @@ pub struct Instances {
     places: FxHashMap<(IVec3, bool), Surroundings>,
     rows: Vec<UVec4>,
     models_revision: u64,
+    changes: Option<Changes>,
 }
 
 impl Instances {
@@ -178,6 +70,7 @@ impl Instances {
             places: FxHashMap::default(),
             rows: Vec::new(),
             models_revision: 0,
+            changes: None,
         }
     }
 
@@ -208,17 +101,22 @@ impl Instances {
             old.kept
         });
         self.moving[place] = Some(Placed::new(instance, figure, kept.unwrap_or_default()));
+        note(&mut self.changes, FIRST_MOVING + id.0);
     }
 
     pub fn set_pose(&mut self, id: InstanceId, pose: Pose) {
         if let Some(Some(placed)) = self.moving.get_mut(id.0 as usize) {
             placed.kept.pose = pose;
             placed.reshape();
+            note(&mut self.changes, FIRST_MOVING + id.0);
         }
     }
 
     pub fn remove(&mut self, id: InstanceId, arena: &mut Arena) {
         let old = self.moving.get_mut(id.0 as usize).and_then(Option::take);
+        if old.is_some() {
+            note(&mut self.changes, FIRST_MOVING + id.0);
+        }
         (old.and_then(|it| it.kept.block).into_iter()).for_each(|block| arena.free(block));
     }
 
@@ -235,11 +133,16 @@ impl Instances {
         if std::mem::replace(&mut self.models_revision, models.revision) == models.revision {
             return;
         }
-        for placed in self.moving.iter_mut().chain(&mut self.props).flatten() {
+        let moving = (FIRST_MOVING..).zip(&mut self.moving);
+        for (slot, placed) in moving.chain((FIRST_PROP..).zip(&mut self.props)) {
+            let Some(placed) = placed else {
+                continue;
+            };
             let model = models.get(placed.figure.look.model);
-            let bounds = bounds_of(model, &placed.kept.pose, &placed.figure.transform);
-            if placed.bounds != Some(bounds) {
+            let extent = Extent::of(model, &placed.kept.pose, &placed.figure.transform);
+            if placed.extent != Some(extent) {
                 placed.reshape();
+                note(&mut self.changes, slot);
             }
         }
     }
@@ -248,51 +151,75 @@ impl Instances {
         (self.moving.iter().chain(&self.props).flatten()).map(|it| &it.figure)
     }
 
+    /// All that are, or may be, in use.
+    pub fn slots(&self) -> impl Iterator<Item = u32> + use<> {
+        let [moving, props] = [&self.moving, &self.props].map(|it| it.len() as u32);
+        (FIRST_MOVING..FIRST_MOVING + moving).chain(FIRST_PROP..FIRST_PROP + props)
+    }
+
+    /// To begin with, every instance counts as changed.
+    pub fn track_changes(&mut self, is_tracked: bool) {
+        self.changes = is_tracked.then(Changes::default);
+        self.slots().for_each(|slot| note(&mut self.changes, slot));
+    }
+
+    pub fn next_change(&mut self) -> Option<u32> {
+        let changes = self.changes.as_mut()?;
+        let slot = changes.slots.pop_front()?;
+        changes.is_listed[slot as usize] = false;
+        Some(slot)
+    }
+
     /// The looks of the static props that have baked light.
     pub fn baked_looks(&self) -> impl Iterator<Item = Look> {
         let looks = self.props.iter().flatten().map(|it| it.figure.look);
         looks.filter(|look| look.baked)
     }
 
-    /// Lists the instances in a frustum and in the map's latest sight, and readies them for drawing.
+    /// Has an instance's record sent if it has changed. Returns whether its light was looked up, which
+    /// it is unless that was done within `reach`.
+    pub fn ready(&mut self, slot: u32, reach: f32, map: Option<&Map>, assets: &mut Assets) -> bool {
+        let placed = find(&mut self.moving, &mut self.props, slot).filter(|it| !it.uploaded);
+        let Some((extent, placed)) = placed.and_then(|it| Some((it.measure(&assets.models)?, it)))
+        else {
+            return false;
+        };
+        let relights = placed.lacks_light(&extent, reach);
+        let record = placed.upload((&extent, relights), map, assets, &mut self.rows);
+        self.records.write(slot, record);
+        relights
+    }
+
+    /// Lists those of some instances that are in a frustum and in the map's latest sight, and have
+    /// enough pixels, and readies them for drawing.
     pub fn gather(
         &mut self,
-        (viewpoint, frustum): (&Viewpoint, &Frustum),
+        slots: impl Iterator<Item = u32>,
+        (viewpoint, frustum, (gauge, smallest)): (&Viewpoint, &Frustum, (Gauge, f32)),
         map: Option<&Map>,
         assets: &mut Assets,
         found: &mut Vec<(Look, u32)>,
     ) {
         let sight = map.and_then(|map| Some((map, map.visibility.sight()?)));
-        let (eye, moving) = (viewpoint.eye(), (FIRST_MOVING..).zip(&mut self.moving));
-        for (slot, placed) in moving.chain((FIRST_PROP..).zip(&mut self.props)) {
+        let eye = viewpoint.eye();
+        for slot in slots {
             let is_shown =
                 |it: &&mut Placed| it.is_seen && (viewpoint.is_indirect || !it.is_scripted);
-            let Some(placed) = placed.as_mut().filter(is_shown) else {
+            let Some(placed) = self.at_mut(slot).filter(is_shown) else {
                 continue;
             };
-            let (figure, pose) = (&placed.figure, &placed.kept);
-            let measure = || {
-                bounds_of(
-                    assets.model(figure.look.model),
-                    &pose.pose,
-                    &figure.transform,
-                )
-            };
-            let bounds = placed.bounds.get_or_insert_with(measure);
-            let Some(bounds) = bounds.filter(|bounds| frustum.sees(bounds)) else {
+            let extent = placed.measure(&assets.models);
+            let Some(Extent {
+                bounds, diameter, ..
+            }) = extent.filter(|it| frustum.sees(&it.bounds))
+            else {
                 continue;
             };
             let distance = bounds.center().distance(eye) * f32::from(frustum.culls());
-            let is_hidden = sight.is_some_and(|(map, sight)| {
-                let locate = || map.visibility.footprint(&map.bsp, bounds);
-                !sight.includes(placed.footprint.get_or_insert_with(locate))
-            });
+            let is_hidden = smallest > 0.0 && diameter < smallest * gauge.at(bounds.center())
+                || sight.is_some_and(|(map, sight)| !sight.includes(placed.locate(map, bounds)));
             if is_hidden || distance > placed.fade.end {
                 continue;
-            }
-            if !std::mem::replace(&mut placed.uploaded, true) {
-                let record = placed.upload(&bounds, map, assets, &mut self.rows);
-                self.records.write(slot, record);
             }
             let figure = &mut placed.figure;
             // A shadow of another level would darken the model itself.
@@ -303,6 +230,9 @@ impl Instances {
             let mut look = figure.look;
             look.faded |= distance > placed.fade.start;
             found.push((look, slot));
+            if !placed.uploaded {
+                self.ready(slot, RELIGHT_DISTANCE, map, assets);
+            }
         }
     }
 
@@ -319,7 +249,8 @@ impl Instances {
         assets: &mut Assets,
     ) -> Option<u32> {
         let model = assets.models.get(figure.look.model);
-        let bounds = bounds_of(model, pose, &figure.transform).filter(|_| self.can_pose())?;
+        let extent = Extent::of(model, pose, &figure.transform);
+        let bounds = extent.filter(|_| self.can_pose())?.bounds;
         let shading = light.map_or(model.geometry.shading, |_| Shading::Canvas);
         let place = figure.lighting_origin.unwrap_or(bounds.center());
         if self.places.len() == REMEMBERED_PLACES {
@@ -336,7 +267,11 @@ impl Instances {
         Some(WORLD_SLOT + self.poses)
     }
 
-    fn at(&self, slot: u32) -> Option<&Placed> {
+    pub fn at_mut(&mut self, slot: u32) -> Option<&mut Placed> {
+        find(&mut self.moving, &mut self.props, slot)
+    }
+
+    pub fn at(&self, slot: u32) -> Option<&Placed> {
         let placed = match slot.checked_sub(FIRST_PROP) {
             Some(place) => self.props.get(place as usize),
             None => self.moving.get(slot.wrapping_sub(FIRST_MOVING) as usize),
@@ -346,8 +281,8 @@ impl Instances {
 
     /// Where a point of a gathered instance's model is in the world. A posed one is all at its centre.
     pub fn locate(&self, slot: u32, point: Vec3) -> Vec3 {
-        self.at(slot).map_or(point, |placed| match placed.bounds {
-            Some(Some(bounds)) if placed.kept.block.is_some() => bounds.center(),
+        self.at(slot).map_or(point, |placed| match placed.extent {
+            Some(Some(extent)) if placed.kept.block.is_some() => extent.bounds.center(),
             _ => placed.figure.transform.transform_point3(point),
         })
     }
@@ -356,6 +291,18 @@ impl Instances {
         let placed = look.dressed.and_then(|slot| self.at(slot));
         placed.map_or(&[], |placed| &placed.figure.submaterials)
     }
+}
+
+fn find<'a>(
+    moving: &'a mut [Option<Placed>],
+    props: &'a mut [Option<Placed>],
+    slot: u32,
+) -> Option<&'a mut Placed> {
+    let placed = match slot.checked_sub(FIRST_PROP) {
+        Some(place) => props.get_mut(place as usize),
+        None => moving.get_mut(slot.wrapping_sub(FIRST_MOVING) as usize),
+    };
+    placed?.as_mut()
 }
 
 fn records(gpu: &Gpu, props: usize) -> Records {

@@ -2,11 +2,15 @@
 //!
 //! A frame begins, takes its views and shots and lists their draws, uploads, and then records.
 
+mod batches;
+mod budgets;
 mod environment;
 pub mod figure;
+mod impostors;
 pub mod instances;
 pub mod names;
 mod passes;
+mod placed;
 mod recorder;
 mod records;
 mod shots;
@@ -53,6 +57,8 @@ pub struct Scene {
     pub map: Option<Map>,
     pub instances: Instances,
     pub effects: Effects,
+    pub budgets: budgets::Budgets,
+    pub impostors: impostors::Impostors,
     pub names: Names,
     /// Only materials whose names contain this are drawn.
     pub only_material: String,
@@ -67,6 +73,11 @@ pub struct Scene {
     environment: Environment,
     levels: Levels,
     lists: shots::Lists,
+    /// `None` leaves each instance to the processor.
+    batches: Option<Box<batches::Batches>>,
+    orders: batches::Orders,
+    occlusion: interest::Occlusion,
+    main_gauge: Option<interest::Gauge>,
     bindings: recorder::Bindings,
     warmer: warmer::Warmer,
 }
@@ -85,6 +96,8 @@ impl Scene {
             map: None,
             instances: Instances::new(gpu),
             effects: Effects::default(),
+            budgets: Default::default(),
+            impostors: Default::default(),
             names: Names::default(),
             only_material: String::new(),
             mounts: mounts.clone(),
@@ -96,6 +109,10 @@ impl Scene {
             environment: Environment::default(),
             levels: [1.0; STYLES],
             lists: Default::default(),
+            batches: None,
+            orders: batches::Orders::new(gpu),
+            occlusion: Default::default(),
+            main_gauge: None,
             bindings: recorder::Bindings::new(gpu),
             warmer: Default::default(),
         };
@@ -133,6 +150,7 @@ impl Scene {
     /// Removes the realm's instances, and starts to load a map unless it is loaded already.
     /// Any other map, or none, drops every asset.
     pub fn reset(&mut self, map: Option<String>) {
+        self.drop_batches();
         self.instances.remove_all(&mut self.assets.poses);
         self.effects.clear(&mut self.assets);
         self.environment = Environment::default();
@@ -144,6 +162,7 @@ impl Scene {
         self.assets.forget_map();
         self.effects = Effects::default();
         self.warmer = Default::default();
+        (self.impostors, self.budgets, self.main_gauge) = Default::default();
         if self.map.take().is_some() {
             (self.instances).enter_map(&self.assets.gpu, None);
         }
@@ -223,6 +242,7 @@ impl Scene {
     }
 
     fn enter(&mut self, map: Map) {
+        self.drop_batches();
         self.effects.enter_map();
         (self.instances).enter_map(&self.assets.gpu, Some(&map));
         if let Some(old) = self.map.replace(map) {
@@ -236,9 +256,12 @@ impl Scene {
         self.note_cameras();
         self.poll();
         self.lists.clear();
+        self.orders.clear();
         self.assets.materials.begin_frame();
         self.assets.materials.moment.time = time;
         (self.instances).begin_frame(&self.assets.models, &mut self.assets.poses);
+        self.impostors.begin_frame(&mut self.assets);
+        self.follow_instances();
         self.levels = [1.0; STYLES];
         if let Some(map) = &mut self.map {
             self.levels = map.patterns.levels(&self.environment.patterns, time);

@@ -6,6 +6,7 @@ use collision::Bounds;
 use glam::Vec3;
 use shm_protocol::scene::Pose;
 
+use super::batches::Indirect;
 use super::figure::{Figure, Look};
 use super::instances::{FIRST_PROP, WORLD_SLOT};
 use super::shots::{Paint, Shot};
@@ -19,7 +20,7 @@ use crate::map::model_light::ModelLight;
 use crate::map::visibility::Zone;
 
 /// How many draws one pass may add.
-const MAX_DRAWS: usize = 1 << 16;
+pub(super) const MAX_DRAWS: usize = 1 << 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Retained {
@@ -34,13 +35,15 @@ pub enum Retained {
     Translucent,
     /// The depth of the realm's opaque instances.
     ShadowCasters,
+    /// The depth of the world alone.
+    Roofs,
     /// The depth of everything opaque.
     Depth,
 }
 
 impl Retained {
-    fn is_depth_only(self) -> bool {
-        matches!(self, Self::ShadowCasters | Self::Depth)
+    pub(super) fn is_depth_only(self) -> bool {
+        matches!(self, Self::ShadowCasters | Self::Roofs | Self::Depth)
     }
 
     fn is_sorted_by_distance(self) -> bool {
@@ -54,6 +57,8 @@ pub struct MeshDraw {
     pub model: ModelIndex,
     pub indices: Range<u32>,
     pub instances: Range<u32>,
+    /// In place of those two.
+    pub indirect: Option<Indirect>,
     /// From the eye to its centre, in the passes that are sorted by that.
     pub distance: f32,
     /// That centre's, in the same passes.
@@ -62,13 +67,15 @@ pub struct MeshDraw {
 
 impl MeshDraw {
     pub fn triangles(&self) -> u64 {
-        self.indices.len() as u64 / 3 * self.instances.len() as u64
+        let own = self.indices.len() as u64 / 3 * self.instances.len() as u64;
+        self.indirect.as_ref().map_or(own, |it| it.triangles)
     }
 
     /// Takes in the next draw if it only adds triangles or only adds instances.
     pub fn absorb(&mut self, next: &Self) -> bool {
         let continues = |a: &Range<u32>, b: &Range<u32>| a.end == b.start;
         let joins = (self.model, self.paint) == (next.model, next.paint)
+            && self.indirect.is_none()
             && (self.instances == next.instances && continues(&self.indices, &next.indices)
                 || self.indices == next.indices && continues(&self.instances, &next.instances));
         if joins {
@@ -96,8 +103,12 @@ impl Scene {
         if !matches!(pass, Retained::Opaque | Retained::ShadowCasters) {
             self.add_patches(shot, pass, draws);
         }
-        if pass != Retained::World {
-            self.add_instances(shot, pass, draws);
+        let has_instances = !matches!(pass, Retained::World | Retained::Roofs);
+        if has_instances {
+            let blended = pass
+                .is_sorted_by_distance()
+                .then(|| self.gather_blended(shot, pass));
+            self.add_instances(shot, blended.flatten().unwrap_or(shot.visible), pass, draws);
         }
         if pass.is_sorted_by_distance() {
             self.add_effects(shot, pass, draws);
@@ -131,11 +142,14 @@ impl Scene {
             }
         }
         draws.truncate(kept + 1);
+        if has_instances {
+            self.add_batches(shot, pass, draws);
+        }
         self.add_effects(shot, pass, draws);
     }
 
     /// `None` unless the material belongs in the pass.
-    fn paint_in(
+    pub(super) fn paint_in(
         &mut self,
         pass: Retained,
         view: ViewIndex,
@@ -193,6 +207,7 @@ impl Scene {
                 model: look.model,
                 indices: patch.indices,
                 instances: self.world_instance(),
+                indirect: None,
                 distance: patch.bounds.center().distance(shot.eye),
                 height: patch.bounds.center().z,
             };
@@ -204,12 +219,21 @@ impl Scene {
         }
     }
 
-    fn add_instances(&mut self, shot: &Shot, pass: Retained, draws: &mut Vec<MeshDraw>) {
+    fn add_instances(
+        &mut self,
+        shot: &Shot,
+        [start, end]: [usize; 2],
+        pass: Retained,
+        draws: &mut Vec<MeshDraw>,
+    ) {
         let (visible, room) = (
             std::mem::take(&mut self.lists.visible),
             draws.len() + MAX_DRAWS,
         );
-        for alike in visible[shot.visible[0]..shot.visible[1]].chunk_by(|a, b| a.0 == b.0) {
+        if pass == Retained::ShadowCasters {
+            self.budgets.shadows.spend(end - start);
+        }
+        for alike in visible[start..end].chunk_by(|a, b| a.0 == b.0) {
             let (look, mut listed) = (alike[0].0, None);
             let is_drawn = |&slot: &u32| pass != Retained::ShadowCasters || slot < FIRST_PROP;
             let slots = alike.iter().map(|&(_, slot)| slot).filter(is_drawn);
@@ -227,6 +251,7 @@ impl Scene {
                     model: look.model,
                     indices: indices.clone(),
                     instances,
+                    indirect: None,
                     distance: center.distance(shot.eye),
                     height: center.z,
                 };
@@ -282,6 +307,7 @@ impl Scene {
                 model: ModelIndex::SKY_BOX,
                 indices: first..first + 6,
                 instances: self.world_instance(),
+                indirect: None,
                 distance: 0.0,
                 height: 0.0,
             });
@@ -317,6 +343,7 @@ impl Scene {
                     model,
                     indices,
                     instances: instances.clone(),
+                    indirect: None,
                     distance: 0.0,
                     height: 0.0,
                 }));

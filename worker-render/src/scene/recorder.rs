@@ -1,5 +1,8 @@
 //! Sends a frame's uniforms to the GPU, and records its draws into render passes.
 
+use std::cell::Cell;
+use std::ops::Range;
+
 use wgpu::{BindingResource, BufferUsages};
 
 use super::Scene;
@@ -22,6 +25,7 @@ pub(super) struct Bindings {
     sampler: wgpu::Sampler,
     /// With the records that it binds, which are replaced along with the map, and the poses.
     group: Option<([wgpu::Buffer; 2], wgpu::BindGroup)>,
+    recorded: Cell<(usize, u64)>,
 }
 
 impl Bindings {
@@ -36,15 +40,22 @@ impl Bindings {
                 ..Default::default()
             }),
             group: None,
+            recorded: Cell::default(),
         }
     }
 }
 
 impl Scene {
     /// After the frame has been planned, and before its first pass. Returns how many instances
-    /// were sent.
-    pub fn upload(&mut self, encoder: &mut wgpu::CommandEncoder) -> usize {
-        self.assets.poses.upload(&self.assets.gpu, encoder);
+    /// were sent, and how many bytes in all. `is_counted` has [`Self::chosen_triangles`] follow this frame.
+    pub fn upload(
+        &mut self,
+        encoder: &mut wgpu::CommandEncoder,
+        is_counted: bool,
+    ) -> (usize, usize) {
+        self.plan_baking();
+        self.bindings.recorded.take();
+        let mut bytes = self.assets.poses.upload(&self.assets.gpu, encoder);
         let buffers = [&self.instances.records.buffer, &self.assets.poses.buffer];
         if (self.bindings.group.as_ref()).is_none_or(|(bound, _)| bound.each_ref() != buffers) {
             self.bindings.group = Some((buffers.map(Clone::clone), self.view_group()));
@@ -58,9 +69,32 @@ impl Scene {
         (gpu.queue).write_buffer(&bindings.styles, 0, bytemuck::cast_slice(&self.levels));
         bindings.slots.write(gpu, &self.lists.slots);
         self.assets.materials.upload();
-        let sent = self.instances.records.upload(gpu, encoder);
-        self.upload_effects(encoder);
-        sent
+        let (records, poses) = (&mut self.instances.records, &mut self.assets.poses);
+        let sent = records.changed();
+        bytes += records.changes.upload(gpu, encoder, &records.buffer) + self.orders.upload(gpu);
+        bytes += size_of_val(&self.lists.uniforms[..]) + size_of_val(&self.lists.slots[..]);
+        if let Some(batches) = &mut self.batches {
+            batches.pool.upload(gpu, encoder);
+        }
+        if records.changes.is_due() || poses.changes.is_due() || self.orders.is_due() {
+            let pass = &mut encoder.begin_compute_pass(&Default::default());
+            records.changes.dispatch((gpu, pass), &records.buffer);
+            poses.changes.dispatch((gpu, pass), &poses.buffer);
+            (self.orders).dispatch((gpu, pass), &records.buffer, &poses.buffer);
+        }
+        self.orders.take_census(gpu, encoder, is_counted);
+        self.bake(encoder);
+        (sent, bytes + self.upload_effects(encoder))
+    }
+
+    /// The calls that have been recorded since the upload, and the triangles of the direct ones.
+    pub fn recorded(&self) -> (usize, u64) {
+        self.bindings.recorded.get()
+    }
+
+    /// Those of the indirect draws, as last counted.
+    pub fn chosen_triangles(&self) -> u64 {
+        self.orders.drawn_triangles()
     }
 
     fn view_group(&self) -> wgpu::BindGroup {
@@ -104,6 +138,7 @@ impl Scene {
             target,
             paint: None,
             vertices: None,
+            is_indirect: false,
         }
     }
 }
@@ -115,6 +150,8 @@ pub struct Recorder<'a, 'pass> {
     target: Target,
     paint: Option<Paint>,
     vertices: Option<&'a wgpu::Buffer>,
+    /// Whether the instances that are bound are those that the GPU chose.
+    is_indirect: bool,
 }
 
 impl<'a> Recorder<'a, '_> {
@@ -136,8 +173,33 @@ impl<'a> Recorder<'a, '_> {
         }
     }
 
+    fn instances(&mut self, is_indirect: bool) {
+        if std::mem::replace(&mut self.is_indirect, is_indirect) != is_indirect {
+            let both = [&self.scene.bindings.slots.0, &self.scene.orders.chosen];
+            (self.pass).set_vertex_buffer(1, both[usize::from(is_indirect)].slice(..));
+        }
+    }
+
+    fn count(&self, vertices: &Range<u32>, instances: &Range<u32>) {
+        let triangles = vertices.len() as u64 / 3 * instances.len() as u64;
+        (self.scene.bindings.recorded).update(|(calls, all)| (calls + 1, all + triangles));
+    }
+
+    /// Draws vertices that have no indices.
+    pub fn loose(
+        &mut self,
+        buffer: &'a wgpu::Buffer,
+        vertices: &Range<u32>,
+        instances: &Range<u32>,
+    ) {
+        self.instances(false);
+        self.bind_vertices(buffer);
+        self.count(vertices, instances);
+        self.pass.draw(vertices.clone(), instances.clone());
+    }
+
     /// Returns whether they were not bound already.
-    pub fn vertices(&mut self, buffer: &'a wgpu::Buffer) -> bool {
+    fn bind_vertices(&mut self, buffer: &'a wgpu::Buffer) -> bool {
         let is_new = self.vertices.replace(buffer) != Some(buffer);
         if is_new {
             self.pass.set_vertex_buffer(0, buffer.slice(..));
@@ -147,10 +209,26 @@ impl<'a> Recorder<'a, '_> {
 
     pub fn mesh(&mut self, draw: &MeshDraw) {
         self.paint(&draw.paint);
-        let geometry = &self.scene.assets.model(draw.model).geometry;
-        if self.vertices(&geometry.vertices) {
-            (self.pass).set_index_buffer(geometry.indices.slice(..), wgpu::IndexFormat::Uint32);
+        let (scene, indirect) = (self.scene, draw.indirect.as_ref());
+        let geometry = &scene.assets.model(draw.model).geometry;
+        let pooled = scene
+            .batches
+            .as_ref()
+            .filter(|_| indirect.is_some_and(|it| it.is_pooled));
+        let own = [&geometry.vertices, &geometry.indices];
+        let [vertices, indices] = pooled.map_or(own, |it| it.pool.buffers.each_ref());
+        if self.bind_vertices(vertices) {
+            (self.pass).set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
         }
-        (self.pass).draw_indexed(draw.indices.clone(), 0, draw.instances.clone());
+        self.instances(indirect.is_some());
+        self.count(&draw.indices, &draw.instances);
+        match indirect {
+            Some(it) => (self.pass).multi_draw_indexed_indirect(
+                &scene.orders.buffer.0,
+                it.offset.into(),
+                it.commands,
+            ),
+            None => (self.pass).draw_indexed(draw.indices.clone(), 0, draw.instances.clone()),
+        }
     }
 }

@@ -6,26 +6,32 @@ use std::sync::LazyLock;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Vec3, Vec4};
 
+use super::placed::Extent;
 use crate::assets::rig::{Starts, matrix_rows};
 use crate::assets::{PLAYER_COLOR, linear_tint};
 use crate::gpu::Gpu;
-use crate::gpu::stream::Stream;
+use crate::gpu::scatter::Scatter;
 use crate::map::model_light::ModelLight;
 use crate::map::pack_light;
 
 static USUAL_COLOR: LazyLock<u32> = LazyLock::new(|| pack_light(linear_tint(PLAYER_COLOR)));
 
-/// Matches `Instance` in common.wgsl.
+const ROWS: u32 = 21;
+const _: () = assert!(size_of::<Record>() == ROWS as usize * size_of::<Vec4>());
+
+/// Matches `Instance` in common.wgsl, and the rows that cull.wgsl reads.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Record {
     rows: [Vec4; 3],
     color: Vec4,
     pub pose: Starts,
-    padding: u32,
+    scale: f32,
     pub baked: u32,
     pub cubemap: u32,
     fade: [f32; 2],
+    /// Without a radius, it is drawn however small it is.
+    sphere: Vec4,
     player_color: u32,
     light: ModelLight,
 }
@@ -48,47 +54,38 @@ impl Record {
 
     pub fn fade_between(&mut self, distances: &Range<f32>) {
         let width = distances.end - distances.start;
-        if width > 0.0 {
-            self.fade = [distances.start, width.recip()];
-        }
+        self.fade = [
+            distances.start,
+            if width > 0.0 { width.recip() } else { 0.0 },
+        ];
+    }
+
+    pub fn measure(&mut self, extent: &Extent) {
+        self.sphere = extent.bounds.center().extend(extent.diameter / 2.0);
+        self.scale = extent.scale;
     }
 }
 
 pub struct Records {
     pub buffer: wgpu::Buffer,
-    changed_slots: Vec<u32>,
-    changed: Vec<Record>,
-    staging: Stream,
+    pub changes: Scatter,
 }
 
 impl Records {
     pub fn new(gpu: &Gpu, slots: usize) -> Self {
         Self {
             buffer: gpu.buffer(slots * size_of::<Record>(), wgpu::BufferUsages::STORAGE),
-            changed_slots: Vec::new(),
-            changed: Vec::new(),
-            staging: Stream::new(gpu, wgpu::BufferUsages::COPY_SRC),
+            changes: Scatter::new(gpu),
         }
     }
 
     pub fn write(&mut self, slot: u32, record: Record) {
-        self.changed_slots.push(slot);
-        self.changed.push(record);
+        let rows = bytemuck::cast_slice(std::slice::from_ref(&record));
+        self.changes.write(slot * ROWS, rows);
     }
 
-    /// Sends what was written, and returns how many records that was.
-    pub fn upload(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder) -> usize {
-        const SIZE: u64 = size_of::<Record>() as u64;
-        self.staging.write(gpu, &self.changed);
-        let mut from = 0;
-        for run in self.changed_slots.chunk_by(|a, b| a + 1 == *b) {
-            let (to, length) = (u64::from(run[0]) * SIZE, run.len() as u64 * SIZE);
-            encoder.copy_buffer_to_buffer(&self.staging.0, from, &self.buffer, to, length);
-            from += length;
-        }
-        let count = self.changed.len();
-        self.changed_slots.clear();
-        self.changed.clear();
-        count
+    /// How many have been written since the last upload.
+    pub fn changed(&self) -> usize {
+        self.changes.rows() / ROWS as usize
     }
 }

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use glam::Vec3;
+use interest::{Frustum, Gauge};
 
 use super::figure::Look;
 use super::instances::WORLD_SLOT;
-use super::viewpoint::{Frustum, Pvs, ViewIndex, ViewUniform, Viewpoint};
+use super::viewpoint::{Pvs, ViewIndex, ViewUniform, Viewpoint};
 use super::{DebugView, Scene};
 use crate::assets::{Binding, Kind, MaterialIndex, Shading};
 use crate::gpu::programs::{Features, OVERDRAW, Shader};
@@ -23,6 +24,9 @@ const MAX_LISTED: usize = 1 << 22;
 pub(super) struct Lists {
     pub viewpoints: Vec<Viewpoint>,
     pub uniforms: Vec<ViewUniform>,
+    pub gauges: Vec<Gauge>,
+    /// The view that the walls were last chosen for.
+    pub walled: Option<ViewIndex>,
     /// Each shot's instances, sorted by look, with their slots.
     pub visible: Vec<(Look, u32)>,
     pub patches: Vec<Patch>,
@@ -34,6 +38,8 @@ impl Lists {
     pub fn clear(&mut self) {
         self.viewpoints.clear();
         self.uniforms.clear();
+        self.gauges.clear();
+        self.walled = None;
         self.visible.clear();
         self.patches.clear();
         self.slots.clear();
@@ -58,6 +64,9 @@ pub struct Shot {
     pub view: ViewIndex,
     pub eye: Vec3,
     pub frustum: Frustum,
+    /// Props become impostors below this many pixels.
+    pub impostor_size: f32,
+    pub(super) is_walled: bool,
     pub(super) shows_backdrop: bool,
     /// What it asked of the map's visibility.
     pub(crate) sight: Option<(Option<Vec3>, Zone)>,
@@ -89,7 +98,11 @@ impl Scene {
                 self.settings.debug_view == DebugView::Light,
             );
             let time = self.assets.materials.moment.time;
-            (lists.uniforms).push(ViewUniform::new(viewpoint, self.map.as_ref(), time));
+            // A shadow of another level of detail would darken the model itself.
+            let gauge = self.main_gauge.filter(|_| viewpoint.is_indirect);
+            let gauge = gauge.unwrap_or_else(|| viewpoint.gauge());
+            lists.gauges.push(gauge);
+            (lists.uniforms).push(ViewUniform::new(viewpoint, &gauge, self.map.as_ref(), time));
             lists.viewpoints.push(Viewpoint {
                 features,
                 ..*viewpoint
@@ -117,7 +130,8 @@ impl Scene {
 
     pub(super) fn shot_of(&mut self, viewpoint: &Viewpoint, zone: Option<Zone>) -> Option<Shot> {
         let view = self.view(viewpoint).filter(|_| !self.lists.is_full())?;
-        let (eye, frustum, lists) = (viewpoint.eye(), Frustum::of(viewpoint), &mut self.lists);
+        let gauge = self.gauge(view);
+        let (eye, frustum, lists) = (viewpoint.eye(), viewpoint.frustum(), &mut self.lists);
         let starts = (lists.visible.len(), lists.patches.len());
         let (mut shows_backdrop, mut asked) = (false, None);
         if let Some(map) = self.map.as_mut().filter(|_| !self.is_loading) {
@@ -136,15 +150,18 @@ impl Scene {
             lists.patches.extend(seen.cloned());
             shows_backdrop = sight.has_sky && zone == Zone::Main;
         }
-        if !self.is_loading {
+        if !self.is_loading && self.batches.is_none() {
             let (map, assets) = (self.map.as_ref(), &mut self.assets);
-            (self.instances).gather((viewpoint, &frustum), map, assets, &mut lists.visible);
+            let (slots, camera) = (self.instances.slots(), (viewpoint, &frustum, gauge));
+            (self.instances).gather(slots, camera, map, assets, &mut lists.visible);
             lists.visible[starts.0..].sort_unstable();
         }
         Some(Shot {
             view,
             eye,
             frustum,
+            impostor_size: 0.0,
+            is_walled: false,
             shows_backdrop,
             sight: asked,
             visible: [starts.0, lists.visible.len()],

@@ -1,8 +1,8 @@
 //! A camera and its surroundings, as the shaders read them, and the frustum that it sees.
 
 use bytemuck::{Pod, Zeroable};
-use collision::Bounds;
-use glam::{Mat4, Vec2, Vec3, Vec3A, Vec4};
+use glam::{Mat4, Vec2, Vec3, Vec4};
+use interest::{Frustum, Gauge};
 
 use crate::gpu::programs::Features;
 use crate::map::Map;
@@ -44,6 +44,8 @@ pub struct Viewpoint {
     pub culls: bool,
     /// Whether it is a light's or a mirror's, for which no script draws.
     pub is_indirect: bool,
+    /// Instances that are fewer pixels across than this are left out.
+    pub smallest: f32,
     /// In place of the 3D sky's own.
     pub sky_fog: Option<Fog>,
 }
@@ -61,6 +63,7 @@ impl Viewpoint {
             pvs: Pvs::Eye,
             culls: true,
             is_indirect: false,
+            smallest: 0.0,
             sky_fog: None,
         }
     }
@@ -73,6 +76,17 @@ impl Viewpoint {
     pub fn units_a_pixel(&self, distance: f32) -> f32 {
         let depth = (self.projection * Vec4::new(0.0, 0.0, -distance, 1.0)).w;
         f32::from(self.culls) * 2.0 * depth / (self.projection.y_axis.y.abs() * self.viewport.w)
+    }
+
+    pub fn gauge(&self) -> Gauge {
+        Gauge::new(self.eye(), &self.projection, self.viewport.w)
+    }
+
+    pub fn frustum(&self) -> Frustum {
+        match self.culls {
+            true => Frustum::new(self.projection * self.view, self.clip_planes[0]),
+            false => Frustum::EVERYTHING,
+        }
     }
 
     pub(super) fn all_features(&self) -> Features {
@@ -114,11 +128,13 @@ pub(super) struct ViewUniform {
     /// The sun's direction and colour, and the sky's light.
     daylight: [Vec4; 3],
     clip_planes: [Vec4; CLIP_PLANES],
-    padding: [Vec4; 7],
+    /// The gauge's eye and the least size for each unit from it, and then the least size there.
+    least: [Vec4; 2],
+    padding: [Vec4; 5],
 }
 
 impl ViewUniform {
-    pub fn new(viewpoint: &Viewpoint, map: Option<&Map>, time: f64) -> Self {
+    pub fn new(viewpoint: &Viewpoint, gauge: &Gauge, map: Option<&Map>, time: f64) -> Self {
         let jitter = Mat4::from_translation(viewpoint.jitter.extend(0.0));
         let view_projection = jitter * viewpoint.projection * viewpoint.view;
         let fog = Some(viewpoint.fog).filter(Fog::is_on).unwrap_or(Fog::NONE);
@@ -144,38 +160,18 @@ impl ViewUniform {
             ],
             daylight: [towards, color, sky].map(|it| it.extend(0.0)),
             clip_planes: viewpoint.clip_planes,
+            least: [
+                gauge.eye.extend(gauge.per_unit * viewpoint.smallest),
+                Vec4::X * gauge.at_eye * viewpoint.smallest,
+            ],
             padding: Default::default(),
         }
     }
 }
 
-/// Planes that face inwards. `None` sees everything.
-#[derive(Debug, Clone, Copy)]
-pub struct Frustum(Option<[Vec4; 6]>);
-
-impl Frustum {
-    pub fn of(viewpoint: &Viewpoint) -> Self {
-        let matrix = viewpoint.projection * viewpoint.view;
-        let [x, y, z, w] = [0, 1, 2, 3].map(|row| matrix.row(row));
-        let planes = [w + x, w - x, w + y, w - y, z, viewpoint.clip_planes[0]];
-        Self(viewpoint.culls.then_some(planes))
-    }
-
-    pub fn culls(&self) -> bool {
-        self.0.is_some()
-    }
-
-    /// Whether a box may be inside it.
-    pub fn sees(&self, bounds: &Bounds) -> bool {
-        let (center, reach) = (bounds.center().extend(1.0), bounds.size() / 2.0);
-        let is_inside =
-            |side: &Vec4| side.dot(center) + Vec3A::from_vec4(*side).abs().dot(reach.into()) >= 0.0;
-        self.0.iter().flatten().all(is_inside)
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use collision::Bounds;
     use glam::camera::rh::{proj::directx, view};
 
     use super::*;
@@ -190,7 +186,7 @@ mod tests {
                 ..Viewpoint::new(view, projection, Vec4::ONE)
             };
             let cube = Bounds::new(Vec3::new(x, y, z) - 1.0, Vec3::new(x, y, z) + 1.0);
-            Frustum::of(&viewpoint).sees(&cube)
+            viewpoint.frustum().sees(&cube)
         };
         assert!(sees(true, 0.0, 100.0, 64.0) && !sees(true, 0.0, -100.0, 64.0));
         assert!(sees(true, 101.0, 100.0, 64.0) && !sees(true, 103.0, 100.0, 64.0));

@@ -24,6 +24,10 @@ struct View {
     sun_color: vec3f,
     sky_ambient: vec3f,
     clip_planes: array<vec4f, 6>,
+    // How many units across an instance must be to be drawn: so many, and more for each unit from an eye.
+    gauge_eye: vec3f,
+    least_per_unit: f32,
+    least_at_eye: f32,
 }
 
 // Matches `Light` in map/model_light.rs.
@@ -49,6 +53,7 @@ struct Instance {
     cubemap: u32,
     // Opacity falls from 1 at the first distance, by the second for each unit.
     fade: vec2f,
+    sphere: vec4f,
     player_color: u32,
     // Light arriving from +x, -x, +y, -y, +z and -z.
     ambient: array<u32, 6>,
@@ -159,6 +164,18 @@ fn pose_row(row: u32) -> vec4f {
     return bitcast<vec4f>(poses[row]);
 }
 
+// From 1 to 0 as an instance gets too small to draw, as `presence` in the interest crate.
+fn presence(slot: u32) -> f32 {
+    let sphere = instances[slot].sphere;
+    let least = view.least_at_eye + view.least_per_unit * distance(sphere.xyz, view.gauge_eye);
+    return select(1.0, saturate(4.0 * sphere.w / least - 2.0), least > 0.0 && sphere.w > 0.0);
+}
+
+// At a few pixels, shrinking looks like fading, and needs no blending.
+fn shrunk(position: vec3f, slot: u32) -> vec3f {
+    return position + (instances[slot].sphere.xyz - position) * (1.0 - presence(slot));
+}
+
 // Flexed, skinned and placed. The direction of growing `v` is `cross(normal, tangent.xyz) * tangent.w`.
 // A software rasteriser skips loops but not branches, so what few vertices need is in loops.
 fn in_world(rest: MeshVertex) -> MeshVertex {
@@ -192,7 +209,7 @@ fn in_world(rest: MeshVertex) -> MeshVertex {
     // Normals take the cofactors, which keeps them upright on a stretched surface.
     let across = mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
     let handedness = select(1.0, -1.0, dot(rows[0].xyz, across[0]) < 0.0);
-    vertex.position = vec4f(vec4f(vertex.position, 1.0) * skin, 1.0) * rows;
+    vertex.position = shrunk(vec4f(vec4f(vertex.position, 1.0) * skin, 1.0) * rows, rest.slot);
     vertex.normal = unit(vec4f(vertex.normal, 0.0) * skin * across) * handedness;
     vertex.tangent = vec4f(unit(vec4f(vec4f(rest.tangent.xyz, 0.0) * skin, 0.0) * rows), rest.tangent.w * handedness);
     return vertex;

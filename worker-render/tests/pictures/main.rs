@@ -4,6 +4,7 @@ mod drawing;
 mod effects;
 mod floor;
 mod hostile;
+mod interest;
 mod maps;
 mod materials;
 mod models;
