@@ -57,9 +57,24 @@ local function stored_for(self) return held[self] or engine.refuse(self, "IMesh"
 function meta:Destroy() free(stored_for(self)) end
 function meta:IsValid() return stored_for(self).id ~= nil end
 
+local MATERIAL = FindMetaTable("IMaterial")
+local get_float, get_vector, set_float, set_vector = MATERIAL.GetFloat, MATERIAL.GetVector, MATERIAL.SetFloat, MATERIAL.SetVector
+local get_blend, get_modulation = render.GetBlend, render.GetColorModulation
+
+-- In the material and the colour of the model before it.
+local function draw_like_model(material, id)
+	local tint, alpha = get_vector(material, "$color") or engine.new_vector(1, 1, 1), get_float(material, "$alpha") or 1
+	set_vector(material, "$color", tint * engine.new_vector(get_modulation()))
+	set_float(material, "$alpha", alpha * get_blend())
+	engine.draw_stored_mesh(engine.material_id(material), id)
+	set_vector(material, "$color", tint)
+	set_float(material, "$alpha", alpha)
+end
+
 function meta:Draw()
-	local stored = stored_for(self)
-	if stored.id and engine.may_draw_triangles(stored.triangles) then engine.draw_stored_mesh(engine.bound_material(), stored.id) end
+	local stored, material = stored_for(self), engine.material_left_by_model()
+	if not (stored.id and engine.may_draw_triangles(stored.triangles)) then return end
+	if material then draw_like_model(material, stored.id) else engine.draw_stored_mesh(engine.bound_material(), stored.id) end
 end
 
 local function store(target)

@@ -63,6 +63,7 @@ local function draw_model(entity, has_own_color)
 	local fields = table_of(entity)
 	local given = fields and fields.GetRenderMesh and invoke(fields.GetRenderMesh, entity)
 	if type(given) == "table" then return draw_render_mesh(entity, given) end
+	engine.note_model_drawn()
 	if not handle_of(entity) or not engine.may_draw_model(handle_of(entity)) then return end
 	engine.build_bones(handle_of(entity))
 	if not handle_of(entity) then return end

@@ -56,15 +56,25 @@ function render.Capture(data)
 	return (engine.encode_pixels(is_jpeg and (data.quality or 90), data.alpha ~= false))
 end
 
-local material
-function render.SetMaterial(chosen) material = material_id(chosen) end
+local material, override, left_by_model
+function render.SetMaterial(chosen) material, left_by_model = material_id(chosen), nil end
 function engine.bound_material() return material or engine.name_material("vgui/white") end
 function render.DrawScreenQuad() engine.screen_quad(engine.bound_material()) end
 function render.DrawScreenQuadEx(x, y, w, h) engine.screen_quad(engine.bound_material(), x, y, w, h) end
 
 -- Scripts end an override with nil, 0, false or an empty string.
 local function overriding(chosen) return type(chosen) == "userdata" and material_id(chosen) or nil end
-function render.MaterialOverride(chosen) engine.override_material(overriding(chosen)) end
+
+function render.MaterialOverride(chosen)
+	local id = overriding(chosen)
+	engine.override_material(id)
+	override, left_by_model = id and chosen, nil
+end
+
+-- A model leaves the override bound, which is how PAC3 dresses its meshes.
+function engine.note_model_drawn() left_by_model = override end
+function engine.material_left_by_model() return left_by_model and engine.has_override() and left_by_model end
+
 function render.MaterialOverrideByIndex(index, chosen) engine.override_submaterial(index, overriding(chosen)) end
 render.ModelMaterialOverride, render.BrushMaterialOverride = render.MaterialOverride, render.MaterialOverride
 

@@ -46,6 +46,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.set_lighting_origin", |call| { call.host.switches.now.lighting_origin = Some(call.vector(1)?); Ok(()) }),
     ("engine.set_local_light", set_local_light),
     ("engine.override_submaterial", override_submaterial),
+    ("engine.has_override", |call| { let is_set = call.game.scene.state().material.is_some(); call.push_bool(is_set) }),
     ("engine.begin_scope", begin_scope),
     ("engine.end_scope", end_scope),
     ("engine.begin_drawing", |call| { (call.host.switches.now, call.host.mesh) = Default::default(); Ok(()) }),

@@ -92,13 +92,17 @@ fn three_outfits_show_on_walking_bots() {
     let red: Test = |[r, g, b]| r > 60.0 && r > 4.0 * g.max(b);
     let green: Test = |[r, g, b]| g > 50.0 && g > 4.0 * r.max(b);
     let violet: Test = |[r, g, b]| b > 80.0 && r > 2.0 * g && b > 1.5 * r;
+    let blue: Test = |[r, g, b]| b > 60.0 && b > 8.0 * r.max(g);
     let cyan: Test = |[r, g, b]| g > 230.0 && b > 240.0 && r < 200.0;
     let pink: Test = |[r, g, b]| r > 230.0 && b > 230.0 && g < 190.0;
     let Some(pac3) = with_pac3() else { return };
     let (home, url) = (Home::warm(), site::serve());
     let keg = json!({"Model": url("whole.zip"), "Material": url("checks.png"),
                      "Bone": "right hand", "Position": "[8 0 0]", "Size": 0.35});
-    write_outfit(&home, "keg", &[part("model2", "keg", keg, &[])]);
+    let roof = json!({"Model": url("whole.obj"), "Material": url("small.png"),
+                      "Bone": "none", "Position": "[0 0 84]", "Color": "[0 0 1]"});
+    let downloads = [("keg", keg), ("roof", roof)].map(|(id, it)| part("model2", id, it, &[]));
+    write_outfit(&home, "keg", &downloads);
     let camera = include_str!("outfits/camera.lua");
     home.write("addon/lua/autorun/camera.lua", camera);
     let wardrobe = "/../../worker-lua/tests/api/outfits/wardrobe";
@@ -108,7 +112,7 @@ fn three_outfits_show_on_walking_bots() {
     game.ctl("pac_draw_distance 0; outfit_max_ms 1000; cl_showhints 0");
     game.ctl("practice_outfit 17 keg.json");
     for (bot, name, colors) in [
-        (17, "courier", vec![red, violet]),
+        (17, "courier", vec![red, green, violet, blue]),
         (18, "wisp", vec![cyan, pink, red]),
         (19, "mascot", vec![green]),
     ] {

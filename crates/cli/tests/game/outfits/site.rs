@@ -7,6 +7,10 @@ use fixtures::texture::{CUBEMAP, Texture};
 
 use crate::harness::built_in_content;
 
+const PYRAMID: &str = "v -6 -6 0\nv 6 -6 0\nv 6 6 0\nv -6 6 0\nv 0 0 14\nvt 0 0\nvt 1 0\nvt 0.5 1\n\
+    vn 0 -1 0\nvn 1 0 0\nvn 0 1 0\nvn -1 0 0\n\
+    f 1/1/1 2/2/1 5/3/1\nf 2/1/2 3/2/2 5/3/2\nf 3/1/3 4/2/3 5/3/3\nf 4/1/4 1/2/4 5/3/4\n";
+
 fn picture(side: u32) -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
     let grey = image::GrayImage::from_pixel(side, side, [200].into());
@@ -39,7 +43,6 @@ fn model(longest: usize) -> Vec<u8> {
 }
 
 fn answer(mut stream: TcpStream) -> std::io::Result<()> {
-    const CORNERS: &str = "v 0 0 0\nv 9 0 0\nv 0 9 0\nvt 0 0\nvt 1 0\nvt 0 1\nvn 0 0 1\n";
     let lines = BufReader::new(&stream).lines().map_while(Result::ok);
     let head: String = lines.take_while(|it| !it.is_empty()).collect();
     let name = head.split(' ').nth(1).unwrap_or_default();
@@ -56,8 +59,8 @@ fn answer(mut stream: TcpStream) -> std::io::Result<()> {
         "/small.vtf" => flat.file(),
         "/whole.zip" => model(usize::MAX),
         "/broken.zip" => model(200),
-        "/whole.obj" => format!("{CORNERS}f 1/1/1 2/2/1 3/3/1\n").into(),
-        "/broken.obj" => format!("{CORNERS}f 1/1/1 2/2/1 99/3/1\n").into(),
+        "/whole.obj" => PYRAMID.into(),
+        "/broken.obj" => format!("{PYRAMID}f 1/1/1 2/2/1 99/3/1\n").into(),
         "/tone.wav" => crate::web::tone(),
         _ => {
             write!(stream, "{head}\r\n")?;
