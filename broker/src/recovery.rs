@@ -62,6 +62,8 @@ impl Broker {
             );
         }
         if role == Role::Game && self.session.is_remote() {
+            let offer = "If something is missing now, rejoin: Esc, Workers, Rejoin.";
+            self.send_or_hold(Role::Render, Order::Notice(offer.into()));
             notice += " The retry command rejoins, if something is missing.";
         }
         let recovery = Recovery::Restarted {

@@ -55,6 +55,7 @@ impl Broker {
             return;
         };
         let Ok(Some((install, mut table))) = mounting.join() else {
+            tracing::info!("the folder that was chosen is not an install that may be mounted");
             return self.tell_menu(News::Folder(Folder::Refused));
         };
         tracing::info!("the install is now {install}");

@@ -17,6 +17,8 @@ pub const TEXTS: &[Text] = &[
     Text("Loading {0}…", "Загрузка {0}…"),
     Text("Source RS. Press ~ for the console.", "Source RS. Консоль открывается клавишей ~."),
     Text("↓ Page Down for newer lines", "↓ Новые строки: Page Down"),
+    Text("If something is missing now, rejoin: Esc, Workers, Rejoin.",
+        "Если что-то пропало, зайдите снова: Esc, «Процессы», «Перезайти»."),
     // The end of a connection.
     Text("The server has not answered for {0} seconds. Check the address and port, and that the server is running.",
         "Сервер не отвечает {0} с. Проверьте адрес, порт и то, что сервер запущен."),
@@ -24,6 +26,7 @@ pub const TEXTS: &[Text] = &[
     Text("The server refused: {5}", "Сервер отказал: {5}"),
     Text("The server disconnected: {0}", "Сервер разорвал соединение: {0}"),
     Text("This server needs Steam: {5}.", "Этому серверу нужен Steam: {5}."),
+    Text("{0} is missing; scripts/play builds it", "нет файла {0}; его собирает scripts/play"),
     Text("Steam is not running", "Steam не запущен"),
     Text("the password is wrong. Set it with `password`.", "неверный пароль."),
     Text("it is full.", "нет свободных мест."),

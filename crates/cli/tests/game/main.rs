@@ -7,6 +7,7 @@ mod display;
 mod downloads;
 mod drawing;
 mod effects;
+mod front_door;
 mod harness;
 mod invariants;
 mod joining;

@@ -26,6 +26,8 @@ impl Display {
 
     pub fn of_size(size: &str) -> Self {
         let mut xvfb = Command::new("Xvfb");
+        // On a busy machine a tap can last long enough to repeat.
+        xvfb.args(["-ardelay", "60000"]);
         xvfb.args(format!("-displayfd 1 -screen 0 {size}x24 -nolisten tcp -noreset").split(' '));
         let mut server = Killed(
             xvfb.stdout(Stdio::piped())

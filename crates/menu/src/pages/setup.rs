@@ -67,7 +67,7 @@ impl Setup {
         if cx.is_new {
             cx.ask(Request::CheckSteam);
         }
-        // A folder that is chosen here reopens the window, so that counts as a first run too.
+        // Choosing a folder reopens the window, still on its first run.
         let is_fresh = cx
             .facts
             .state

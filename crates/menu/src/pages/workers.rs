@@ -2,7 +2,7 @@
 
 use egui::{Align, Layout, Rect, Sense, Ui, UiBuilder, vec2};
 use shm_protocol::menu::{Blamed, Process, Request};
-use shm_protocol::setup::Mode;
+use shm_protocol::setup::{Mode, Role};
 
 use super::MEGABYTES;
 use crate::Context;
@@ -22,6 +22,8 @@ texts! {
     LAST_EXIT = "Last cause of death", "Последняя причина сбоя";
     WAITING = "waits to start again", "ожидает запуска";
     RESTART = "Restart", "Перезапустить";
+    REJOIN = "Rejoin", "Перезайти";
+    REJOIN_NOTE = "A restarted game has lost what the server sent only once.", "После перезапуска игра теряет то, что сервер присылает один раз.";
     QUARANTINE = "Quarantine", "Карантин";
     EMPTY = "Nothing is quarantined. A script or a file that brings a process down is listed here, and skipped from then on.",
         "Карантин пуст. Сюда попадают скрипты и файлы, из-за которых упал процесс; больше они не загружаются.";
@@ -45,6 +47,15 @@ pub fn show(ui: &mut Ui, cx: &mut Context) {
             cell_in(ui, place, cx.say(title), DIM, SMALL);
         }
         health.workers.iter().for_each(|it| process(ui, it, cx));
+        let is_game_restarted = |it: &Process| it.role == Role::Game && it.restarts > 0;
+        if cx.facts.is_playing() && health.workers.iter().any(is_game_restarted) {
+            ui.horizontal(|ui| {
+                if button(ui, cx.say(REJOIN)).clicked() {
+                    cx.ask(Request::Retry);
+                }
+                note(ui, cx.say(REJOIN_NOTE));
+            });
+        }
         ui.add_space(14.0);
         subheading(ui, cx.say(QUARANTINE), TEXT);
         note(

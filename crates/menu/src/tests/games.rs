@@ -247,7 +247,7 @@ fn workers_restart_and_the_quarantine_is_undone() {
     );
     assert_eq!(
         Language::English.recovery(&health().recoveries[0]),
-        "hud.lua brought down the game (missed heartbeat), so it is quarantined and the process was restarted in safe mode."
+        "hud.lua brought down the game (missed heartbeat), so it is quarantined (undo: Esc, Workers) and the process was restarted in safe mode."
     );
 }
 
