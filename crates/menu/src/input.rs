@@ -143,6 +143,10 @@ impl Menu {
             true => self.devices.held.insert(key),
             false => self.devices.held.remove(&key),
         };
+        if key.name() == "mouse1" {
+            // The click may be on Quit.
+            self.pages.settings.commit(&mut self.cx);
+        }
         let keys = &mut self.pages.settings.keys;
         match (key.name(), down && is_change) {
             (_, true) if keys.is_listening() => keys.hear(key, &mut self.cx),

@@ -127,6 +127,7 @@ impl Menu {
         self.cx.came_from = before;
         (self.cx.is_new, self.cx.wants_focus) = (true, true);
         self.pages.settings.keys.stop_listening();
+        self.pages.settings.commit(&mut self.cx);
         self.redraw();
     }
 

@@ -8,7 +8,7 @@ use crate::{Language, plain};
 texts! {
     BLAMED = "{0} brought down {1} ({2}), so it is quarantined (undo: Esc, Workers) and the process was restarted {3}.",
         "Из-за {0} произошёл сбой: {1} — {2}; виновник помещён в карантин (отмена: Esc, «Процессы»), а процесс перезапущен {3}.";
-    UNBLAMED = "With nothing to blame, {0} stopped ({1}) and was restarted {2}.",
+    UNBLAMED = "The process for {0} stopped ({1}) with no script or file to blame, and was restarted {2}.",
         "Произошёл сбой: {0} — {1}; виновник не найден, процесс перезапущен {2}.";
     STOPPED = "{0} {1}, so it was stopped and quarantined (undo: Esc, Workers).",
         "{0} {1}, поэтому он остановлен и помещён в карантин (отмена: Esc, «Процессы»).";

@@ -43,7 +43,7 @@ pub fn title(page: Page) -> Text {
 
 pub fn show(ui: &mut Ui, area: Rect, current: Page, cx: &mut Context) {
     ui.painter()
-        .rect_filled(area, 0.0, WELL.gamma_multiply(0.93));
+        .rect_filled(area, 0.0, WELL.gamma_multiply(0.97));
     let inside = area.shrink2(vec2(16.0, 0.0));
     let top = (area.height() / 20.0).round();
     let line = |y: f32| {

@@ -9,6 +9,7 @@ use egui::{
 use crate::plain;
 use crate::theme::*;
 
+const WANTS_FOCUS: &str = "wants focus";
 const PADDING: f32 = 14.0;
 const FIELD_CHARACTERS: usize = 1000;
 const SIDEWAYS: EventFilter = EventFilter {
@@ -18,7 +19,30 @@ const SIDEWAYS: EventFilter = EventFilter {
     escape: false,
 };
 
+/// Whether Down was pressed on a control. By itself, that would go to whatever is nearest below.
+pub fn is_left_downwards(control: &Response) -> bool {
+    let filter = EventFilter {
+        vertical_arrows: true,
+        ..EventFilter::default()
+    };
+    control
+        .ctx
+        .memory_mut(|memory| memory.set_focus_lock_filter(control.id, filter));
+    control.has_focus() && control.ctx.input(|input| input.key_pressed(Key::ArrowDown))
+}
+
+/// Gives the keyboard to the next control that is made.
+pub fn focus_next(ui: &Ui) {
+    ui.data_mut(|data| data.insert_temp(Id::new(WANTS_FOCUS), ()));
+}
+
 fn reveal(ui: &Ui, control: &Response) {
+    if ui
+        .data_mut(|data| data.remove_temp::<()>(Id::new(WANTS_FOCUS)))
+        .is_some()
+    {
+        control.request_focus();
+    }
     let last = Id::new("revealed");
     if control.has_focus() && ui.data(|data| data.get_temp(last)) != Some(control.id) {
         ui.data_mut(|data| data.insert_temp(last, control.id));

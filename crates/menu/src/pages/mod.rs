@@ -49,7 +49,7 @@ impl Pages {
                     .rect_filled(screen, 0.0, Color32::from_black_alpha(70));
             } else {
                 backdrop::sky(ui.painter(), screen);
-                if page == Page::Home {
+                if page == Page::Home && cx.facts.ending().is_none() {
                     backdrop::scene(ui.painter(), right);
                 }
             }
@@ -62,9 +62,15 @@ impl Pages {
                     .max_rect(area.shrink(24.0)),
             );
             if page != Page::Home {
+                // So that the game shows what a setting does.
+                let opacity = if page == Page::Settings && cx.facts.is_playing() {
+                    0.84
+                } else {
+                    1.0
+                };
                 inside
                     .painter()
-                    .rect_filled(area, 12.0, PANEL.gamma_multiply(0.97));
+                    .rect_filled(area, 12.0, PANEL.gamma_multiply(opacity));
                 inside.heading(cx.say(self.title(page, cx)));
                 inside.add_space(6.0);
             }

@@ -16,8 +16,8 @@ texts! {
     NO_LIMIT = "no limit", "без предела";
     ISOLATION = "In a process of its own", "В отдельном процессе";
     ISOLATION_NOTE = "Such an addon cannot bring the others down, but cannot work with them either. No script can reach your \
-        own files, or your local network.",
-        "Такой аддон не уронит остальные, но и не сможет с ними взаимодействовать. Ваши файлы и локальная сеть недоступны \
+        own files.",
+        "Такой аддон не уронит остальные, но и не сможет с ними взаимодействовать. Ваши файлы недоступны \
         любым скриптам.";
     NO_ADDONS = "No addons are mounted.", "Аддоны не подключены.";
 }
@@ -26,24 +26,28 @@ texts! {
 pub struct Settings {
     tab: usize,
     pub keys: Keys,
-    /// The text that is being edited, which may be blank for a moment.
-    draft: Option<String>,
+    /// The convar whose text is being edited, and that text.
+    draft: Option<(&'static str, String)>,
 }
 
 impl Settings {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Context) {
-        let tab = self.tab;
+        let (tab, mut descends) = (self.tab, false);
         ui.horizontal_wrapped(|ui| {
             for (number, it) in TABS.iter().enumerate() {
                 let control = choice(ui, cx.say(it.title), number == tab);
                 if number == tab {
                     cx.focus_first(&control);
                 }
+                descends |= is_left_downwards(&control);
                 if control.clicked() {
                     self.tab = number;
                 }
             }
         });
+        if descends {
+            focus_next(ui);
+        }
         ui.add_space(6.0);
         ui.push_id(tab, |ui| {
             scroll(ui, |ui| {
@@ -72,7 +76,10 @@ impl Settings {
             Control::Sign => switch(ui, number < 0.0)
                 .clicked()
                 .then(|| (-number).to_string()),
-            Control::Line => self.line(ui, text),
+            Control::Line => {
+                self.line(ui, setting.convar, text, cx);
+                None
+            }
             Control::Choice(choices) => {
                 let pressed = choices
                     .iter()
@@ -89,11 +96,22 @@ impl Settings {
             .for_each(|value| cx.set(setting.convar, &value));
     }
 
-    fn line(&mut self, ui: &mut Ui, value: String) -> Option<String> {
-        let mut text = self.draft.take().unwrap_or(value);
+    fn line(&mut self, ui: &mut Ui, convar: &'static str, value: String, cx: &mut Context) {
+        let mut text = self.draft.as_ref().map_or(value, |draft| draft.1.clone());
         let control = field(ui, &mut text, "", ui.available_width().min(300.0));
-        self.draft = control.has_focus().then(|| text.clone());
-        (control.changed() && !text.trim().is_empty()).then_some(text)
+        if control.changed() {
+            self.draft = Some((convar, text));
+        }
+        if entered(&control) || !control.has_focus() {
+            self.commit(cx);
+        }
+    }
+
+    /// Not with each letter, since a server announces every change of name.
+    pub fn commit(&mut self, cx: &mut Context) {
+        if let Some((convar, text)) = self.draft.take().filter(|it| !it.1.trim().is_empty()) {
+            cx.set(convar, text.trim());
+        }
     }
 }
 

@@ -43,13 +43,8 @@ fn every_setting_is_a_saved_convar_that_takes_what_is_offered() {
 #[test]
 fn a_change_shows_at_once_and_a_late_echo_does_not_undo_the_next() {
     let mut desk = Desk::on(Page::Settings);
-    desk.click("Display");
-    for _ in 0..40 {
-        if desk.focus() == "90°" {
-            break;
-        }
-        desk.press("tab");
-    }
+    desk.press("rightarrow enter downarrow downarrow downarrow downarrow");
+    assert_eq!(desk.focus(), "90°");
     desk.press("rightarrow rightarrow");
     desk.set("fov_desired", "91");
     assert_eq!(desk.focus(), "92°");
@@ -73,6 +68,23 @@ fn a_change_shows_at_once_and_a_late_echo_does_not_undo_the_next() {
             set("gmod_language", "ru")
         ]
     );
+}
+
+#[test]
+fn a_name_is_set_once_however_its_field_is_left() {
+    for (leave, name) in [
+        ("enter", "a"),
+        ("tab", "b"),
+        ("escape", "c"),
+        ("mouse1", "\"; quit"),
+    ] {
+        let mut desk = Desk::on(Page::Settings);
+        desk.press("downarrow downarrow end backspace");
+        desk.write(name);
+        assert_eq!(desk.requests(), []);
+        desk.press(leave);
+        assert_eq!(desk.requests(), [set("name", &format!("Playe{name}"))]);
+    }
 }
 
 #[test]
