@@ -29,7 +29,7 @@ pub struct Changes {
     /// `.pcf` files to read, besides those of the manifests.
     pub files: Vec<String>,
     pub remove: Vec<EffectId>,
-    pub set: Vec<(EffectId, Effect)>,
+#[serde(deserialize_with = "crate::spare::read_list")] pub set: Vec<(EffectId, Effect)>,
     /// Systems that play to their end by themselves. No keyframe repeats them.
     pub bursts: Vec<Particles>,
 }
@@ -48,6 +48,7 @@ pub enum Effect {
 /// It starts again when its name changes, or when it goes back to emitting.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Particles {
+    #[serde(deserialize_with = "crate::spare::read_name")]
     pub name: Arc<str>,
     /// Control points, from number 0.
     pub points: Vec<(Vec3, Quat)>,
@@ -58,6 +59,7 @@ pub struct Particles {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Sprite {
+    #[serde(deserialize_with = "crate::spare::read_name")]
     pub material: Arc<str>,
     pub origin: Vec3,
     pub rotation: Quat,
@@ -88,6 +90,7 @@ pub enum SpriteMode {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Beam {
+    #[serde(deserialize_with = "crate::spare::read_name")]
     pub material: Arc<str>,
     pub ends: [Vec3; 2],
     pub widths: [f32; 2],
@@ -101,6 +104,7 @@ pub struct Beam {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Rope {
     /// Empty for plain hemp.
+    #[serde(deserialize_with = "crate::spare::read_name")]
     pub material: Arc<str>,
     pub ends: [Vec3; 2],
     /// It hangs by as much as this exceeds the distance between its ends.
@@ -113,6 +117,7 @@ pub struct Rope {
 /// A picture on the map's surfaces around a point. The material gives its size.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Decal {
+    #[serde(deserialize_with = "crate::spare::read_name")]
     pub material: Arc<str>,
     pub origin: Vec3,
     pub scale: f32,
@@ -132,6 +137,7 @@ pub struct Light {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Projector {
     /// Without `materials/` and `.vtf`.
+    #[serde(deserialize_with = "crate::spare::read_name")]
     pub texture: Arc<str>,
     pub origin: Vec3,
     pub rotation: Quat,

@@ -56,7 +56,14 @@ pub enum ToNet {
     Net { data: Bits, reliable: bool },
     /// The indices of the files that are neither cached nor installed.
     LacksLua { list: LuaListId, indices: Vec<u16> },
+    /// While an entity does nothing but move, it is enough to hear of it every [`SLOW_SECONDS`]. That
+    /// lapses after [`SLOW_LEASE_SECONDS`], so the two sides cannot disagree for long.
+    Slow { index: u16, is_slow: bool },
 }
+
+/// Less than the usual `cl_interp`, so that there is always a next place to glide to.
+pub const SLOW_SECONDS: f32 = 0.091;
+pub const SLOW_LEASE_SECONDS: f32 = 2.0;
 
 /// The longest message of the net library, with its name's index.
 pub const NET_MESSAGE_BYTES: usize = (64 << 10) - 1;
@@ -165,7 +172,7 @@ pub struct Snapshot {
     /// The number of the last [`UserCommand`] that the server had run. `None` if it has run none
     /// of those that came over this link.
     pub last_command: Option<u32>,
-    pub changes: Vec<EntityChange>,
+#[serde(deserialize_with = "crate::spare::read_list")] pub changes: Vec<EntityChange>,
 }
 
 /// Props by their index in [`Class::props`].
@@ -183,7 +190,7 @@ pub enum EntityChange {
     },
     Update {
         index: u16,
-        props: Props,
+#[serde(deserialize_with = "crate::spare::read_list")]  props: Props,
     },
     /// Goes out of view, and stays as a dormant entity.
     Leave {

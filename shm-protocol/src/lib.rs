@@ -30,6 +30,7 @@ pub mod scene;
 pub mod segment;
 pub mod setup;
 pub mod sound;
+pub mod spare;
 pub mod status;
 pub mod steam;
 pub mod web;

@@ -125,7 +125,7 @@ impl<Out: Serialize, In: DeserializeOwned> Link<Out, In> {
     /// A message with any `surplus` after it is one that the reader must refuse.
     pub fn send_with_surplus(&mut self, message: &Out, surplus: &[u8]) -> Result<(), Fault> {
         self.encoded.clear();
-        postcard::to_io(message, &mut self.encoded)
+        postcard::serialize_with_flavor(message, Appender(&mut self.encoded))
             .map_err(|error| Fault::Undecodable(error.to_string()))?;
         self.encoded.extend_from_slice(surplus);
         self.must_ring = true;
@@ -163,6 +163,11 @@ impl<Out: Serialize, In: DeserializeOwned> Link<Out, In> {
         let rings = &mut [0; 512];
         let answer = socket::recv(self.doorbell.as_raw_fd(), rings, MsgFlags::MSG_DONTWAIT);
         self.peer_gone |= matches!(answer, Ok(0) | Err(nix::Error::ECONNRESET));
+        self.receive_unrung(into, tap)
+    }
+
+    /// The same without a system call, for one who has just seen that the doorbell is silent.
+    pub fn receive_unrung(&mut self, into: &mut Vec<In>, tap: impl Fn(&[u8])) -> Result<(), Fault> {
         self.receiver.receive(|bytes| {
             tap(bytes);
             into.push(decode_exactly(bytes)?);
@@ -202,6 +207,32 @@ impl<Out: Serialize, In: DeserializeOwned> Link<Out, In> {
     /// Readable when there is news. `None` once the peer has closed its end.
     pub fn doorbell(&self) -> Option<BorrowedFd<'_>> {
         (!self.peer_gone).then(|| self.doorbell.as_fd())
+    }
+}
+
+/// Where postcard writes. Unlike a writer's, its calls compile to a few instructions.
+struct Appender<'a>(&'a mut Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Appender<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        match *bytes {
+            [byte] => self.0.push(byte),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
     }
 }
 

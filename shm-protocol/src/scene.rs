@@ -52,7 +52,7 @@ pub enum ToRender {
     Font(FontId, Font),
     /// Adds or replaces, then removes. An instance keeps the model that its id names now.
     Instances {
-        set: Vec<(InstanceId, Instance)>,
+#[serde(deserialize_with = "crate::spare::read_list")] set: Vec<(InstanceId, Instance)>,
         remove: Vec<InstanceId>,
     },
     Frame(Frame),
@@ -101,7 +101,7 @@ pub struct Frame {
     /// Game time, in seconds.
     pub time: f64,
     /// Drawn in order, each over the one before.
-    pub views: Vec<View>,
+#[serde(deserialize_with = "crate::spare::read_list")] pub views: Vec<View>,
 }
 
 impl Frame {
@@ -126,7 +126,7 @@ pub struct View {
     pub viewport: Option<Rect>,
     /// Script commands interleaved with retained passes, drawn in order. State that a command
     /// sets ends with the view.
-    pub commands: Vec<Draw>,
+#[serde(deserialize_with = "crate::spare::read_list")] pub commands: Vec<Draw>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -184,7 +184,7 @@ pub enum Draw {
     },
     /// A convex polygon, plain or with a material's base texture.
     Polygon {
-        corners: Vec<Corner>,
+#[serde(deserialize_with = "crate::spare::read_list")] corners: Vec<Corner>,
         material: Option<MaterialId>,
         color: Color,
     },
@@ -193,7 +193,7 @@ pub enum Draw {
         font: FontId,
         at: Vec2,
         color: Color,
-        text: String,
+#[serde(deserialize_with = "crate::spare::read_text")] text: String,
     },
     /// The part of a line of text that is within a rectangle, before any model matrix.
     CutText {
@@ -205,8 +205,8 @@ pub enum Draw {
     /// Clips the drawing that follows.
     Scissor(Option<Rect>),
     /// Replaces the whole render state.
-    State(Box<RenderState>),
-    PushCamera(Box<Projection>),
+    State(#[serde(deserialize_with = "crate::spare::read_box")] Box<RenderState>),
+    PushCamera(#[serde(deserialize_with = "crate::spare::read_box")] Box<Projection>),
     PopCamera,
     /// Draws to a target, or to the screen, with this viewport or else the whole of it.
     PushTarget(Option<TargetId>, Option<Rect>),
@@ -223,14 +223,14 @@ pub enum Draw {
     Mesh(MaterialId, Mesh),
     StoredMesh(MaterialId, MeshId),
     /// A model as it is placed at this moment, apart from the retained scene.
-    Model(Box<Instance>),
+    Model(#[serde(deserialize_with = "crate::spare::read_box")] Box<Instance>),
     /// Ends the world: exposure, tone mapping and anti-aliasing apply to all that came before.
     /// Without this, the first view that has no camera does the same.
     Finish,
     /// What the commands before this write to scripts' targets, a `Read` has written already.
     Painted,
     /// A `Model` with the pose that it has at this moment.
-    Posed(Box<(Instance, Pose)>),
+    Posed(#[serde(deserialize_with = "crate::spare::read_box")] Box<(Instance, Pose)>),
     /// What the other realms last drew in a layer, through the present camera.
     Guests(crate::guest::Layer),
 }

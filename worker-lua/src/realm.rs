@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use game::{Game, Map, Viewer};
 use runtime::{Event, FrameMeter, Peer, Worker, report};
-use shm_protocol::control::{Order, Report, clip};
+use shm_protocol::control::{Order, Report, World, clip};
 use shm_protocol::feed::{FromNet, ToNet};
 use shm_protocol::link::Route;
 use shm_protocol::observation::{Deed, Observation, Probe, Scrutiny};
@@ -37,6 +37,8 @@ pub(crate) struct Realm {
     viewer: Option<Viewer>,
     scripts: Option<LuaScripts>,
     net: Peer<ToNet, FromNet>,
+    /// Kept from turn to turn for its memory.
+    feed: Vec<FromNet>,
     render: renderer::Shared,
     audio: Peer<ToAudio, FromAudio>,
     fetch: Peer<ToFetch, FromFetch>,
@@ -51,6 +53,8 @@ pub(crate) struct Realm {
     meter: FrameMeter,
     frames_in_world: u64,
     next_world_report: Duration,
+    /// What the broker was last told, if anything.
+    told_world: Option<Option<World>>,
     /// The last frame is made, and stays as it is.
     finished: bool,
 }
@@ -81,6 +85,7 @@ impl Realm {
             game,
             viewer: None,
             net: Peer::new(Route::Net),
+            feed: Vec::new(),
             render: scripts
                 .as_ref()
                 .map(|it| Rc::clone(&it.renderer))
@@ -96,6 +101,7 @@ impl Realm {
             meter: FrameMeter::default(),
             frames_in_world: 0,
             next_world_report: Duration::ZERO,
+            told_world: None,
             finished: false,
         }
     }
@@ -200,7 +206,9 @@ impl Realm {
     }
 
     fn receive(&mut self) {
-        let (inputs, feed) = (self.render.borrow_mut().receive(), self.net.receive());
+        let inputs = self.render.borrow_mut().receive();
+        self.net.receive_into(&mut self.feed);
+        let feed = self.feed.drain(..);
         (self.audio.receive().into_iter()).for_each(|message| self.game.hear_mixer(message));
         let answers = self.fetch.receive();
         // Requests wait in the game, not in the ring's backlog, whose limit would condemn fetch.
@@ -298,7 +306,9 @@ impl Realm {
         let now = self.worker.clock.now();
         if now >= self.next_world_report {
             self.next_world_report = now + WORLD_REPORT_INTERVAL;
-            report(Report::World(self.game.world()));
+            if !(self.told_world.as_ref()).is_some_and(|it| self.game.is_world(it.as_ref())) {
+                report(Report::World(self.told_world.insert(self.game.world()).clone()));
+            }
         }
         let next_tick = self.game.next_tick().unwrap_or(Duration::MAX);
         self.until_frame(now).min(next_tick.saturating_sub(now))
@@ -373,7 +383,7 @@ impl Realm {
                 recorder.command(command);
             }
             match message {
-                ToNet::Move(_) if self.net.backlog() > 0 => {}
+                ToNet::Move(_) | ToNet::Slow { .. } if self.net.backlog() > 0 => {}
                 ToNet::Net { .. } if self.net.backlog() > NET_MESSAGE_BACKLOG => {
                     tracing::warn!("dropped a net message: scripts send them too fast");
                 }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod controls;
+mod crowd;
 mod drawing;
 mod entities;
 mod gibs;

@@ -24,7 +24,7 @@ use protocol::datagram::{Reassembler, Splitter, is_connectionless};
 use protocol::level::Level;
 use protocol::send_table::Store;
 use shm_protocol::control::{Connection, Report, clip};
-use shm_protocol::feed::{Event, LuaListId, ToNet};
+use shm_protocol::feed::{SLOW_LEASE_SECONDS, Event, LuaListId, ToNet};
 use shm_protocol::join::{Cause, Failure, HOLD_ADVICE, Stage};
 use tier::convars::{ConVar, ConVars, Flags};
 
@@ -41,6 +41,8 @@ use session::Session;
 
 /// A server can be silent for long while it loads a map.
 const SIGNON_TIMEOUT: Duration = Duration::from_secs(300);
+/// After so long without a snapshot, nothing is kept back for the next.
+const SNAPSHOT_GAP: Duration = Duration::from_millis(100);
 
 pub struct Client {
     pub holds: Holds,
@@ -87,6 +89,8 @@ pub(crate) struct View<'a> {
     /// The realm's number of the last command that the newest snapshot reflects.
     pub last_command: Option<u32>,
     pub numbering: u32,
+    /// A live server has just sent a snapshot, so another will soon follow.
+    pub is_flowing: bool,
 }
 
 impl Client {
@@ -200,6 +204,11 @@ impl Client {
             (ToNet::Net { data, reliable }, Phase::Connected(session)) => {
                 let level = session.level_id;
                 (self.outgoing).queue_net_message(level, data, reliable, &mut self.news);
+            }
+            (ToNet::Slow { index, is_slow }, Phase::Connected(session)) => {
+                let interval = session.level.info().map_or(1.0, |it| it.tick_interval);
+                let ticks = SLOW_LEASE_SECONDS / interval * f32::from(is_slow);
+                session.memory.slow_down(index, session.level.tick(), ticks as u16);
             }
             (ToNet::Voice(packet), Phase::Connected(_)) => {
                 self.outgoing.queue_voice(packet, self.steam_id)
@@ -365,6 +374,7 @@ impl Client {
             lua_files: &session.lua.sources,
             last_command: session.commands.last_run,
             numbering: session.commands.numbering,
+            is_flowing: !session.is_passive && self.now < session.last_snapshot + SNAPSHOT_GAP,
         })
     }
 }

@@ -45,6 +45,7 @@ pub struct Feed {
     view_entity: Option<u16>,
     paused: bool,
     snapshot: Option<protocol::Tick>,
+    last_tick: protocol::Tick,
     numbering: u32,
     entities: Known,
 }
@@ -124,6 +125,7 @@ impl Feed {
         left.into_iter().for_each(&mut out.send);
         self.publish_scenery(&view, &mut out.send);
         while !out.is_full()
+            && !self.entities.is_spawning()
             && let Some((tick, event)) = client.next_event()
         {
             let size = event.size();
@@ -198,13 +200,20 @@ impl Feed {
 
     fn publish_snapshot(&mut self, view: &View, classes: &Classes, send: &mut impl FnMut(FromNet)) {
         let newest = view.level.snapshot_tick();
-        let Some(tick) = newest.filter(|_| self.snapshot != newest) else {
+        let is_overdue = self.entities.is_spawning() && !view.is_flowing;
+        let Some(tick) = newest.filter(|_| self.snapshot != newest || is_overdue) else {
             return;
         };
         if std::mem::replace(&mut self.numbering, view.numbering) != view.numbering {
             send(FromNet::Numbering(view.numbering));
         }
-        let (changes, is_complete) = self.entities.catch_up(view.level.entities(), classes);
+        let interval = view.level.info().map_or(1.0, |it| it.tick_interval);
+        let (stride, before) = (((feed::SLOW_SECONDS / interval) as u32).max(1), self.last_tick);
+        // Entities take turns, so that each snapshot has its share.
+        let turn = |tick: protocol::Tick, index: u16| (tick as u32).wrapping_add(index.into()) / stride;
+        let may_wait = |index| view.memory.is_slow(index, tick) && turn(tick, index) == turn(before, index);
+        let (changes, is_complete) = self.entities.follow(view.level.snapshots(), classes, view.is_flowing, may_wait);
+        self.last_tick = tick;
         self.snapshot = newest.filter(|_| is_complete);
         send(FromNet::Snapshot(feed::Snapshot {
             tick: tick as u32,

@@ -53,6 +53,7 @@ pub fn run() -> Result<()> {
         socket,
         client,
         realm: Peer::new(Route::Net),
+        inbox: Vec::new(),
         feed: Feed::default(),
         downloads: Downloads::default(),
         buffer: vec![0; LARGEST_DATAGRAM],
@@ -95,6 +96,7 @@ struct Net {
     dump: Dump,
     client: Client,
     realm: Peer<FromNet, ToNet>,
+    inbox: Vec<ToNet>,
     feed: Feed,
     downloads: Downloads,
     buffer: Vec<u8>,
@@ -153,7 +155,8 @@ impl Net {
     }
 
     fn hear_realm(&mut self) {
-        for message in self.realm.receive() {
+        self.realm.receive_into(&mut self.inbox);
+        for message in self.inbox.drain(..) {
             self.client.send(message);
         }
     }
@@ -191,8 +194,10 @@ impl Net {
         }
         self.realm.flush();
         if self.realm.is_attached() && self.realm.backlog() == 0 {
-            self.feed
-                .publish(&mut self.client, |message| self.realm.send(&message));
+            self.feed.publish(&mut self.client, |message| {
+                self.realm.send(&message);
+                message.recycle();
+            });
             self.realm.flush();
         } else if let lost @ 1.. = self.client.shed_events() {
             self.realm

@@ -136,14 +136,17 @@ impl Solids {
 
     /// Adds, moves or removes a solid. One that is nowhere finite is removed.
     pub fn set(&mut self, index: u16, solid: Option<Solid>) {
-        let solid = solid.filter(|it| is_sound(it.bounds()));
-        if solid.is_none() && self.get(index).is_none() {
-            return;
+        if solid.is_some() || self.get(index).is_some() {
+            self.replace(index, solid);
         }
+    }
+
+    fn replace(&mut self, index: u16, solid: Option<Solid>) {
+        let bounds = solid.as_ref().map(Solid::bounds).filter(|&it| is_sound(it));
+        let (solid, bounds) = (bounds.and(solid), bounds.unwrap_or(Bounds::POINT));
         if self.slots.len() <= index.into() {
             (self.slots).resize_with(usize::from(index) + 1, Slot::default);
         }
-        let bounds = solid.as_ref().map_or(Bounds::POINT, Solid::bounds);
         let entry = Loose {
             min: bounds.min.into(),
             max: bounds.max.into(),
@@ -162,9 +165,10 @@ impl Solids {
     }
 
     pub fn place(&mut self, index: u16, origin: Vec3, rotation: Quat) {
-        if let Some(mut solid) = self.get(index).cloned() {
+        let slot = self.slots.get_mut(usize::from(index));
+        if let Some(mut solid) = slot.and_then(|it| it.solid.take()) {
             solid.place(origin, rotation);
-            self.set(index, Some(solid));
+            self.replace(index, Some(solid));
         }
     }
 

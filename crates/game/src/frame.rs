@@ -63,6 +63,7 @@ impl Game {
     /// The camera, and what depends on it.
     fn arrange(&mut self, scripts: &mut impl Scripts) {
         self.place_camera(scripts);
+        self.pay_attention();
         self.arrange_weapons(scripts);
 
         self.animate(scripts);
@@ -157,7 +158,9 @@ impl Game {
     pub(crate) fn show_entities(&mut self) {
         if let Some(level) = &mut self.level {
             let delay = f64::from(self.convars.number("cl_interp"));
-            level.entities.advance(level.timeline.time() - delay);
+            (level.entities).advance_with(level.timeline.time() - delay, Some(&level.attention));
+            let is_live = level.online && self.replay.is_none();
+            self.outbox.net.extend(level.entities.take_paces().filter(|_| is_live));
         }
     }
 

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod animation;
+mod attention;
 mod audit;
 mod binds;
 mod camera;

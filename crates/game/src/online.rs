@@ -49,7 +49,8 @@ impl Game {
             (FromNet::Numbering(offset), Some(level)) => level.prediction.numbering = offset,
             (FromNet::Snapshot(snapshot), _) => {
                 self.display.net_graph.note_snapshot(&snapshot, now);
-                self.apply_snapshot(&snapshot, self.clock(now), scripts)
+                self.apply_snapshot(&snapshot, self.clock(now), scripts);
+                snapshot.recycle();
             }
             (FromNet::Event { event, .. }, _) => self.apply_event(event),
             (_, None) => {}

@@ -135,13 +135,29 @@ impl Game {
         Some(state)
     }
 
+    /// Whether [`Self::world`] would say this. It allocates nothing.
+    pub fn is_world(&self, told: Option<&World>) -> bool {
+        match (self.level.as_ref().filter(|_| self.is_in_world()), told) {
+            (Some(level), Some(told)) => {
+                told.map == self.map_name()
+                    && told.players as usize == level.players.len()
+                    && told.entities as usize == level.entities.networked_count()
+                    && told.position == level.prediction.player.origin
+                    && told.angles == self.controls.angles()
+                    && told.prediction_errors == level.prediction.errors
+                    && told.missing_classes.iter().eq(self.missing())
+            }
+            (level, told) => level.is_none() && told.is_none(),
+        }
+    }
+
     /// `None` outside the world.
     pub fn world(&self) -> Option<World> {
         let level = self.level.as_ref().filter(|_| self.is_in_world())?;
         Some(World {
             map: self.map_name().to_owned(),
             players: level.players.len() as u32,
-            entities: level.entities.networked().count() as u32,
+            entities: level.entities.networked_count() as u32,
             position: level.prediction.player.origin,
             angles: self.controls.angles(),
             prediction_errors: level.prediction.errors,

@@ -7,9 +7,8 @@ mod resources;
 mod scripted;
 mod sight;
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashMap;
+use shm_protocol::spare;
 use shm_protocol::scene::{
     Environment, Font, FontId, ID_LIMIT, Instance, InstanceId, MaterialId, ModelId, ToRender,
 };
@@ -17,6 +16,7 @@ use shm_protocol::scene::{
 pub use sight::{Lens, Sight, Surroundings};
 
 use crate::Effects;
+use crate::entities::{Indices, Pose};
 
 /// Source's longest path.
 pub(crate) const NAME_LIMIT: usize = 260;
@@ -39,7 +39,7 @@ pub struct Scene {
     fonts: Vec<Font>,
     slots: Vec<Slot>,
     /// Slots that were written since the last commit.
-    touched: BTreeSet<usize>,
+    touched: Indices,
     poses: poses::Poses,
     pub(crate) environment: Environment,
     environment_sent: Environment,
@@ -58,7 +58,7 @@ impl Scene {
             materials: FxHashMap::default(),
             fonts: Vec::new(),
             slots: Vec::new(),
-            touched: BTreeSet::new(),
+            touched: Indices::default(),
             poses: Default::default(),
             environment: Environment::default(),
             environment_sent: Environment::default(),
@@ -109,13 +109,24 @@ impl Scene {
         self.touched.insert(entity);
     }
 
+    /// Moves an entity's instance. False if it has none, or one that depends on where others are.
+    pub(crate) fn shift(&mut self, entity: usize, to: Pose) -> bool {
+        let wanted = self.slots.get_mut(entity).and_then(|it| it.wanted.as_mut());
+        let Some(instance) = wanted.filter(|it| it.lighting_origin.is_none()) else {
+            return false;
+        };
+        (instance.origin, instance.rotation) = (to.origin, to.rotation);
+        self.touched.insert(entity);
+        true
+    }
+
     /// Makes the next commit a keyframe.
     pub fn start_over(&mut self) {
         self.definitions_sent = 0;
         self.effects.start_over();
         self.environment_sent = Environment::default();
         self.slots.iter_mut().for_each(|slot| slot.sent = None);
-        self.touched.extend(0..self.slots.len());
+        (0..self.slots.len()).for_each(|index| self.touched.insert(index));
         self.requeue();
     }
 
@@ -132,8 +143,9 @@ impl Scene {
             self.environment_sent.clone_from(&self.environment);
             send(&ToRender::Environment(self.environment.clone()));
         }
-        let (mut set, mut remove) = (Vec::new(), Vec::new());
-        for index in std::mem::take(&mut self.touched) {
+        let (mut set, mut remove) = (spare::list(), Vec::new());
+        self.touched.sort();
+        for index in self.touched.drain() {
             let (id, slot) = (InstanceId(index as u32), &mut self.slots[index]);
             if slot.sent != slot.wanted {
                 if slot.sent.is_none() {
@@ -146,13 +158,18 @@ impl Scene {
                 }
             }
         }
-        if !set.is_empty() || !remove.is_empty() {
-            send(&ToRender::Instances { set, remove });
+        let has_news = !set.is_empty() || !remove.is_empty();
+        let instances = ToRender::Instances { set, remove };
+        if has_news {
+            send(&instances);
         }
+        instances.recycle();
         let is_placed = |index: usize| self.slots.get(index).is_some_and(|it| it.sent.is_some());
         self.poses.send(is_placed, &mut send);
         if let Some(changes) = self.effects.take_changes() {
-            send(&ToRender::Effects(changes));
+            let effects = ToRender::Effects(changes);
+            send(&effects);
+            effects.recycle();
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The whole simulation, against a scripted server.
 
+mod crowd;
 mod riding;
 
 use std::collections::VecDeque;
@@ -146,6 +147,7 @@ struct Session {
     player: PlayerState,
     in_flight: VecDeque<UserCommand>,
     last_command: Option<u32>,
+    slowed: Vec<(u16, bool)>,
 }
 
 impl Session {
@@ -158,6 +160,7 @@ impl Session {
             player: PlayerState::at(Vec3::Z * 20.0),
             in_flight: VecDeque::new(),
             last_command: None,
+            slowed: Vec::new(),
         }
     }
 
@@ -215,8 +218,10 @@ impl Session {
         self.game.advance(self.now(), &mut self.cues);
         self.game.frame(&mut self.cues);
         for message in self.game.outbox.net.drain(..) {
-            if let ToNet::Move(command) = message {
-                self.in_flight.push_back(command);
+            match message {
+                ToNet::Move(command) => self.in_flight.push_back(command),
+                ToNet::Slow { index, is_slow } => self.slowed.push((index, is_slow)),
+                _ => {}
             }
         }
         let mut sent = Vec::new();

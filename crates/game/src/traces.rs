@@ -164,6 +164,16 @@ impl Game {
         Some(())
     }
 
+    /// For one that a snapshot has only moved.
+    pub(crate) fn shift_solid(&mut self, handle: EntityHandle) -> Option<()> {
+        let level = self.level.as_mut()?;
+        let (entities, obstacles) = (&level.entities, &mut level.obstacles);
+        let pose = entities.networked_pose(entities.get(handle)?);
+        (obstacles.latest).place(handle.index() as u16, pose.origin, pose.rotation);
+        obstacles.place_children(entities, handle, &mut { ENTITY_LIMIT });
+        Some(())
+    }
+
     /// Once a frame, when entities are where they are shown.
     pub(crate) fn move_solids(&mut self) {
         let Some(level) = &mut self.level else {

@@ -23,6 +23,7 @@ use crate::ClassId;
 use crate::send_table::Class;
 pub use decoder::{Counts, SnapshotDecoder};
 pub use encoder::SnapshotEncoder;
+pub use history::Mark;
 pub use prop::Prop;
 use prop::Shape;
 pub use temp_entity::TempEntity;
@@ -113,6 +114,11 @@ impl Entity {
         self.is_same_entity(other)
             && self.dormant == other.dormant
             && (0..2).all(|page| self.shares_page(other, page))
+    }
+
+    /// Whether one is a copy of the other but for the props that change often, such as its place.
+    pub fn is_moved_copy_of(&self, other: &Self) -> bool {
+        self.is_same_entity(other) && self.dormant == other.dormant && self.shares_page(other, 1)
     }
 
     fn shares_page(&self, other: &Self, page: usize) -> bool {

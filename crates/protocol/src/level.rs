@@ -69,6 +69,10 @@ impl Level {
         &self.events
     }
 
+    pub fn snapshots(&self) -> &SnapshotDecoder {
+        &self.snapshots
+    }
+
     /// The entities of the newest snapshot, by index.
     pub fn entities(&self) -> &[Option<Entity>] {
         self.snapshots.entities()

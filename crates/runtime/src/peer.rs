@@ -111,7 +111,13 @@ impl<Out: Serialize, In: DeserializeOwned> Peer<Out, In> {
                 tap::observe(|| Observation::Frame(route, bytes.to_vec()));
             }
         };
-        self.with(|link| timed(Counter::RingNanos, || link.receive_tapped(messages, tap)));
+        let is_silent = self.doorbell().is_some_and(crate::worker::take_silence);
+        self.with(|link| {
+            timed(Counter::RingNanos, || match is_silent {
+                true => link.receive_unrung(messages, tap),
+                false => link.receive_tapped(messages, tap),
+            })
+        });
     }
 
     /// Whether there is a link whose reader has taken everything sent so far.

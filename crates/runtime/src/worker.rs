@@ -1,10 +1,11 @@
 //! A worker's start-up and its view of the broker.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::Read;
 use std::mem::ManuallyDrop;
 use std::net::UdpSocket;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::process::ExitCode;
 use std::time::Duration;
 
@@ -27,6 +28,20 @@ use crate::{blame, log, report, tap};
 
 /// Descriptors that one wait can watch: a link to every guest, and a few more.
 const WATCH_LIMIT: usize = 64;
+
+thread_local! {
+    /// A bit for each descriptor that the last wait watched and found silent.
+    static SILENT: Cell<u128> = const { Cell::new(0) };
+}
+
+fn bit_of(fd: BorrowedFd<'_>) -> u128 {
+    1_u128.unbounded_shl(fd.as_raw_fd() as u32)
+}
+
+/// True once after a wait that found it silent. If it has rung since, the next wait ends at once.
+pub(crate) fn take_silence(fd: BorrowedFd<'_>) -> bool {
+    SILENT.replace(SILENT.get() & !bit_of(fd)) & bit_of(fd) != 0
+}
 
 /// Runs a worker's main function, and tells the broker why if it fails.
 pub fn run(main: fn() -> Result<()>) -> ExitCode {
@@ -257,6 +272,9 @@ impl Worker {
             (*place, length) = (watch(fd), length + 1);
         }
         let sleep = || ppoll(&mut watched[..length], Some(timeout.into()), None);
-        timed(Counter::WakeNanos, sleep).is_ok() && watched[0].any() == Some(true)
+        let has_looked = timed(Counter::WakeNanos, sleep).is_ok();
+        let silent = watched[1..length].iter().filter(|it| has_looked && it.any() == Some(false));
+        SILENT.set(silent.fold(0, |bits, it| bits | bit_of(it.as_fd())));
+        has_looked && watched[0].any() == Some(true)
     }
 }

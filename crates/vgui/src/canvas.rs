@@ -132,7 +132,7 @@ impl Canvas {
                         font,
                         at,
                         color,
-                        text: text.into(),
+                        text: shm_protocol::spare::text(text),
                     },
                     false => Draw::CutText {
                         font,

@@ -26,7 +26,8 @@ pub(super) struct Mirror {
     tables: BTreeMap<String, BTreeMap<u16, StringEntry>>,
     convars: BTreeMap<String, String>,
     variables: BTreeMap<(u16, String), NamedVariable>,
-    entities: BTreeMap<u16, Entity>,
+    /// By index.
+    entities: Vec<Option<Entity>>,
     tick: Option<u32>,
     /// The events that stand for state, by their kind and their subject.
     standing: BTreeMap<(u8, u16), Event>,
@@ -75,6 +76,10 @@ impl Mirror {
         }
     }
 
+    fn slot(&mut self, index: u16) -> Option<&mut Option<Entity>> {
+        self.entities.get_mut(usize::from(index))
+    }
+
     fn change(&mut self, change: &EntityChange) {
         match *change {
             EntityChange::Enter {
@@ -90,16 +95,17 @@ impl Mirror {
                     props: Vec::with_capacity(props.len()),
                 };
                 merge(&mut entity.props, props);
-                self.entities.insert(index, entity);
+                self.entities.resize_with(self.entities.len().max(usize::from(index) + 1), || None);
+                self.entities[usize::from(index)] = Some(entity);
             }
             EntityChange::Update { index, ref props } => {
-                (self.entities.get_mut(&index).into_iter())
+                (self.slot(index).into_iter().flatten())
                     .for_each(|it| merge(&mut it.props, props));
             }
             EntityChange::Leave { index } => {
-                (self.entities.get_mut(&index).into_iter()).for_each(|it| it.is_dormant = true);
+                (self.slot(index).into_iter().flatten()).for_each(|it| it.is_dormant = true);
             }
-            EntityChange::Delete { index } => drop(self.entities.remove(&index)),
+            EntityChange::Delete { index } => drop(self.slot(index).map(Option::take)),
         }
     }
 
@@ -120,7 +126,8 @@ impl Mirror {
         let Some(tick) = self.tick else {
             return all;
         };
-        let changes = self.entities.iter().flat_map(|(&index, entity)| {
+        let entities = (0..=u16::MAX).zip(&self.entities).filter_map(|(index, it)| Some((index, it.as_ref()?)));
+        let changes = entities.flat_map(|(index, entity)| {
             let enter = EntityChange::Enter {
                 index,
                 class: entity.class,

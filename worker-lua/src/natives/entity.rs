@@ -147,6 +147,7 @@ fn identify(call: &mut Call<'_>) -> Outcome {
 /// `(handle)`: returns what `copy` in entity.lua takes, or nothing if it is gone.
 fn copy(call: &mut Call<'_>) -> Outcome {
     let handle = handle(call)?;
+    (call.game.entities_mut().into_iter()).for_each(|all| all.attend_to(handle));
     let (Some(state), Ok(entity)) = (call.game.entity(handle), entity(call)) else {
         return Ok(());
     };

@@ -9,6 +9,7 @@ use shm_protocol::feed::ToNet;
 use shm_protocol::setup::PracticeScene;
 use worker_net::{Client, Feed};
 
+use super::crowd::carried;
 use super::*;
 
 /// How the names of the realm's own commands begin.
@@ -38,6 +39,8 @@ pub(super) struct Setting {
     pub echoed: Vec<String>,
     /// The frames that the realm's messages take to reach the server.
     pub lag: usize,
+    /// Bots, props and ropes, if not a few.
+    pub crowd: Option<[u32; 3]>,
 }
 
 impl Setting {
@@ -89,11 +92,12 @@ impl Stage {
         let (mounts, map) = (setting.mounts(), practice::content::MAP_NAME);
         let vfs = Rc::new(Vfs::open(&mounts).with_stand_ins(vgui::STAND_INS));
         let line = setting.has_server.then(|| {
+            let [bots, props, constraints] = setting.crowd.unwrap_or([2, 12, 1]);
             let scene = PracticeScene {
                 map: map.into(),
-                bots: 2,
-                props: 12,
-                constraints: 1,
+                bots,
+                props,
+                constraints,
             };
             let hosting = Hosting {
                 echoed_net_messages: setting.echoed.clone(),
@@ -168,6 +172,33 @@ impl Stage {
                 _ => {}
             }
         }
+    }
+
+    /// Plays a frame in which messages are encoded and decoded as between processes. Returns how often
+    /// the client allocated.
+    pub fn count_allocations(&mut self, bytes: &mut Vec<u8>) -> u64 {
+        let (realm, line) = (&mut self.realm, self.line.as_mut().expect("the test has no server"));
+        let (address, now) = (SocketAddr::from((Ipv4Addr::LOCALHOST, 1)), realm.now);
+        let mut datagrams = Vec::new();
+        line.server.advance(now, |_, it| datagrams.push(it.to_vec()));
+        let mut answer = Vec::with_capacity(1 << 12);
+        let counted = allocation_counter::measure(|| {
+            datagrams.iter().for_each(|it| line.client.receive(it, now));
+            line.feed.publish(&mut line.client, |message| {
+                (realm.game).receive(carried(&message, bytes), now, &mut realm.scripts);
+                message.recycle();
+            });
+            realm.frames(1);
+            realm.game.scene.commit(|message| carried(message, bytes).recycle());
+            for message in realm.game.outbox.audio.drain(..) {
+                carried(&message, bytes).recycle();
+                message.recycle();
+            }
+            (realm.game.outbox.net.drain(..)).for_each(|it| line.client.send(carried(&it, bytes)));
+            line.client.transmit(now, |it| it.clone_into(&mut answer));
+        });
+        line.server.receive(address, &answer, now);
+        counted.count_total
     }
 
     /// Sets a convar, or gives a command to the realm or to the server.

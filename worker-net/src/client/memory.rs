@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use protocol::Tick;
 use shm_protocol::control::clip;
 use shm_protocol::feed::{Event, NamedVariable, Variable};
 
@@ -17,11 +18,24 @@ pub(crate) struct Memory {
     pub decals: Journal<u64, Event>,
     pub view_entity: Option<u16>,
     pub paused: bool,
+    /// By entity: from when, and for how many ticks, the realm need not hear of each of its moves.
+    slow: Vec<(Tick, u16)>,
 }
 
 impl Memory {
     pub fn size(&self) -> usize {
         self.convars.bytes + self.variables.bytes
+    }
+
+    pub fn slow_down(&mut self, index: u16, from: Tick, ticks: u16) {
+        let index = usize::from(index);
+        self.slow.resize(self.slow.len().max(index + 1), (0, 0));
+        self.slow[index] = (from, ticks);
+    }
+
+    pub fn is_slow(&self, index: u16, tick: Tick) -> bool {
+        let lease = self.slow.get(usize::from(index));
+        lease.is_some_and(|&(from, ticks)| (0..ticks.into()).contains(&tick.wrapping_sub(from)))
     }
 
     pub fn set_convar(&mut self, name: &str, value: &str) {

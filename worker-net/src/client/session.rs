@@ -49,6 +49,7 @@ pub(super) struct Session {
     pub overheard_challenge: Option<u32>,
     pub has_heard_server: bool,
     pub last_reliable: Duration,
+    pub last_snapshot: Duration,
     pub recovery: Recovery,
     /// Whether the player knows that entities are missing.
     pub has_told_of_horizon: bool,
@@ -76,6 +77,7 @@ impl Session {
             overheard_challenge: None,
             has_heard_server: false,
             last_reliable: Duration::ZERO,
+            last_snapshot: Duration::ZERO,
             recovery: Recovery::default(),
             has_told_of_horizon: false,
             acknowledged: 0,

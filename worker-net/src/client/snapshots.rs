@@ -29,6 +29,7 @@ impl Session {
 
     fn acknowledge(&mut self, snapshot: &PacketEntities, context: &Context) {
         let (tick, is_partial) = (self.level.tick(), self.level.horizon().is_some());
+        self.last_snapshot = context.now;
         self.recovery.decoded(tick, snapshot);
         self.recovery.follow_world(is_partial, context.now);
         self.commands.confirm(self.acknowledged);

@@ -2,42 +2,123 @@
 
 use std::collections::BTreeMap;
 
-use protocol::entity::{Entity, Value, Variable};
+use protocol::entity::{Entity, Mark, SnapshotDecoder, Value, Variable};
 use protocol::send_table::{Class, Classes};
-use protocol::{ClassId, Dialect};
+use protocol::{ClassId, Dialect, EntityIndex};
 use shm_protocol::feed::{self, EntityChange, Props, Scalar};
+use shm_protocol::spare;
 
 /// Baselines let a short packet describe more than one message of a link can hold.
 const SNAPSHOT_BYTES: usize = 4 << 20;
 
-/// Copies share their values with the decoder's, so an entity at rest costs a pointer comparison.
+/// Props that spawn together reach the realm this many at a time, or more if they would else take over
+/// so many snapshots.
+const SPAWNS_AT_ONCE: usize = 32;
+const SPAWN_SNAPSHOTS: usize = 12;
+const PLAIN_PROP: &str = "CPhysicsProp";
+
+/// Copies share their values with the decoder's, and only those that it has touched are looked at.
 #[derive(Default)]
 pub(super) struct Known {
     entities: Vec<Option<Entity>>,
     blanks: BTreeMap<ClassId, Entity>,
+    mark: Option<Mark>,
+    /// Those that may differ from what the realm knows.
+    stale: Vec<EntityIndex>,
+    /// For how many snapshots new props have been waiting.
+    spawning: usize,
 }
 
 impl Known {
-    /// The changes, and whether that is all of them. The rest come with the next call.
-    pub fn catch_up(
+    /// Whether the realm has yet to be told of some props, which events may name.
+    pub fn is_spawning(&self) -> bool {
+        self.spawning > 0
+    }
+
+    /// The changes, and whether there was room for all. The rest come with the next call, and so do the
+    /// moves that `may_wait`.
+    pub fn follow(
+        &mut self,
+        snapshots: &SnapshotDecoder,
+        classes: &Classes,
+        is_flowing: bool,
+        may_wait: impl Fn(EntityIndex) -> bool,
+    ) -> (Vec<EntityChange>, bool) {
+        let (newest, last) = (snapshots.entities(), self.mark.replace(snapshots.mark()));
+        let Some(touched) = last.and_then(|it| snapshots.changed_since(it)) else {
+            return self.catch_up(newest, classes);
+        };
+        let mut seen = [0_u64; (EntityIndex::MAX as usize + 1) / 64];
+        let mut words = 0;
+        for index in self.stale.drain(..).chain(touched).map(usize::from) {
+            seen[index / 64] |= 1 << (index % 64);
+            words = words.max(index / 64 + 1);
+        }
+        for (word, mut bits) in (0..).zip(seen[..words].iter().copied()) {
+            while bits != 0 {
+                self.stale.push(word * 64 + bits.trailing_zeros() as EntityIndex);
+                bits &= bits - 1;
+            }
+        }
+        let spawns = self.spawn_allowance(newest, classes, is_flowing);
+        self.tell(newest, classes, spawns, may_wait)
+    }
+
+    /// Looks at every entity, and lets nothing wait.
+    fn catch_up(&mut self, newest: &[Option<Entity>], classes: &Classes) -> (Vec<EntityChange>, bool) {
+        self.stale.clear();
+        self.stale.extend((0..self.entities.len().max(newest.len())).map(|it| it as EntityIndex));
+        self.spawning = 0;
+        self.tell(newest, classes, usize::MAX, |_| false)
+    }
+
+    /// An entity that has come into view at an index where the realm knows none.
+    fn newcomer<'a>(&self, index: EntityIndex, newest: &'a [Option<Entity>]) -> Option<&'a Entity> {
+        let is_free = !matches!(self.entities.get(usize::from(index)), Some(Some(_)));
+        is_free.then(|| newest.get(usize::from(index))?.as_ref().filter(|it| !it.dormant))?
+    }
+
+    /// Any other entity that comes may need the props, as a rope does, and so brings them all.
+    fn spawn_allowance(&mut self, newest: &[Option<Entity>], classes: &Classes, is_flowing: bool) -> usize {
+        let newcomers = self.stale.iter().filter_map(|&it| self.newcomer(it, newest));
+        let (count, are_plain) = newcomers.fold((0_usize, true), |(count, are_plain), it| {
+            (count + 1, are_plain && classes.all()[usize::from(it.class())].name == PLAIN_PROP)
+        });
+        let share = count.div_ceil(SPAWN_SNAPSHOTS - self.spawning).max(SPAWNS_AT_ONCE);
+        let allowance = if are_plain && is_flowing { share } else { count };
+        self.spawning = if count > allowance { self.spawning + 1 } else { 0 };
+        allowance
+    }
+
+    fn tell(
         &mut self,
         newest: &[Option<Entity>],
         classes: &Classes,
+        mut spawns: usize,
+        may_wait: impl Fn(EntityIndex) -> bool,
     ) -> (Vec<EntityChange>, bool) {
-        self.entities
-            .resize(self.entities.len().max(newest.len()), None);
-        let (mut changes, mut bytes) = (Vec::new(), 0);
-        for index in 0..self.entities.len() {
-            if bytes > SNAPSHOT_BYTES {
-                return (changes, false);
+        let (mut changes, mut bytes) = (spare::list(), 0);
+        let mut stale = std::mem::take(&mut self.stale);
+        let end = stale.last().map_or(0, |&it| usize::from(it) + 1);
+        self.entities.resize(self.entities.len().max(end), None);
+        stale.retain(|&index| {
+            let new = newest.get(usize::from(index)).and_then(Option::as_ref);
+            let waits = match (&self.entities[usize::from(index)], new) {
+                (Some(known), Some(new)) => may_wait(index) && known.is_moved_copy_of(new),
+                (None, Some(new)) if !new.dormant => spawns.checked_sub(1).map(|left| spawns = left).is_none(),
+                _ => false,
+            };
+            if waits || bytes > SNAPSHOT_BYTES {
+                return true;
             }
-            let new = newest.get(index).and_then(Option::as_ref);
-            if let Some(change) = self.learn(index as u16, new, classes) {
+            if let Some(change) = self.learn(index, new, classes) {
                 bytes += size_of_change(&change);
                 changes.push(change);
             }
-        }
-        (changes, true)
+            false
+        });
+        self.stale = stale;
+        (changes, bytes <= SNAPSHOT_BYTES || self.stale.is_empty())
     }
 
     fn learn(
@@ -64,7 +145,7 @@ impl Known {
         match old.filter(|old| old.is_same_entity(new) && !old.dormant) {
             old if new.dormant => old.map(|_| EntityChange::Leave { index }),
             Some(old) => {
-                let props = changed_props(new, &old, class);
+                let props = spare::collect(changes(new, &old, class));
                 (!props.is_empty()).then_some(EntityChange::Update { index, props })
             }
             None => {
@@ -91,7 +172,11 @@ fn size_of_change(change: &EntityChange) -> usize {
 }
 
 pub(crate) fn changed_props(new: &Entity, old: &Entity, class: &Class) -> Props {
-    let changed = new.changes_from(old, class).map(|prop| {
+    changes(new, old, class).collect()
+}
+
+fn changes<'a>(new: &'a Entity, old: &'a Entity, class: &'a Class) -> impl Iterator<Item = (u16, feed::Value)> {
+    new.changes_from(old, class).map(|prop| {
         let mut values = new.values(prop).map(scalar);
         let value = if prop.is_array() {
             feed::Value::Array(values.collect())
@@ -100,8 +185,7 @@ pub(crate) fn changed_props(new: &Entity, old: &Entity, class: &Class) -> Props 
             (values.next()).map_or_else(|| changed_variables(new, old), feed::Value::One)
         };
         (prop.index(), value)
-    });
-    changed.collect()
+    })
 }
 
 fn changed_variables(new: &Entity, old: &Entity) -> feed::Value {

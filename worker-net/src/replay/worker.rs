@@ -65,7 +65,10 @@ fn play(mut worker: Worker, mut replay: Replay) -> Result<()> {
         realm.flush();
         let mut sleep = replay.idle_time();
         if realm.is_attached() && realm.backlog() == 0 {
-            replay.publish(|message| realm.send(&message));
+            replay.publish(|message| {
+ realm.send(&message);
+ message.recycle();
+});
             realm.flush();
         } else {
             replay.hold();

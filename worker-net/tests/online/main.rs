@@ -2,6 +2,7 @@
 
 mod allocations;
 mod building;
+mod crowd;
 mod game;
 mod joining;
 mod messages;

@@ -104,7 +104,7 @@ impl Effects {
     }
 
     /// What is not valid is passed over, and the first such thing is logged.
-    pub fn apply(&mut self, changes: Changes, assets: &mut Assets) {
+    pub fn apply(&mut self, mut changes: Changes, assets: &mut Assets) {
         if assets.detail != Detail::Full {
             return;
         }
@@ -117,9 +117,10 @@ impl Effects {
             .iter()
             .for_each(|&id| self.remove(id, assets));
         let mut is_sound = true;
-        for (id, effect) in changes.set {
+        for (id, effect) in changes.set.drain(..) {
             is_sound &= id.0 < EFFECT_LIMIT && effect.is_valid() && self.set(id, effect, assets);
         }
+        shm_protocol::spare::give(changes.set);
         for burst in &changes.bursts {
             is_sound &= burst
                 .is_valid()

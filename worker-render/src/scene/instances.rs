@@ -106,7 +106,7 @@ impl Instances {
 
     pub fn set_pose(&mut self, id: InstanceId, pose: Pose) {
         if let Some(Some(placed)) = self.moving.get_mut(id.0 as usize) {
-            placed.kept.pose = pose;
+            std::mem::replace(&mut placed.kept.pose, pose).recycle();
             placed.reshape();
             note(&mut self.changes, FIRST_MOVING + id.0);
         }

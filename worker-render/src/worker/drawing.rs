@@ -74,7 +74,7 @@ pub fn run(gpu: Gpu, output: Output, renderer: Renderer, mailbox: &Mailbox) -> R
 }
 
 impl Painter<'_> {
-    fn handle(&mut self, mail: Mail, overlay: &Overlay) -> Result<()> {
+    fn handle(&mut self, mut mail: Mail, overlay: &Overlay) -> Result<()> {
         self.display = mail.display;
         if mail.loses_device {
             self.gpu.lose()?;
@@ -100,7 +100,8 @@ impl Painter<'_> {
         }
         self.renderer.resize(self.display.size);
         let frame = mail.frame.map(ToRender::Frame);
-        self.renderer.apply(mail.messages.into_iter().chain(frame));
+        self.renderer.apply(mail.messages.drain(..).chain(frame));
+        shm_protocol::spare::give(mail.messages);
         (self.mailbox.replies()).append(&mut self.renderer.take_replies());
         for (id, mail) in mail.guests {
             let messages = (mail.messages.into_iter()).chain(mail.frame.map(ToRender::Frame));

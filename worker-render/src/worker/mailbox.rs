@@ -62,7 +62,10 @@ impl Mail {
             self.add(ToRender::Paint(superseded));
         }
         let (instances, text) = match message {
-            ToRender::Frame(frame) => return (self.frame, self.redraw) = (Some(frame), true),
+            ToRender::Frame(frame) => {
+ self.redraw = true;
+ return self.frame.replace(frame).into_iter().for_each(Frame::recycle);
+}
             ToRender::Desktop(_) => return,
             ToRender::Reset { ref map } => {
                 // All that came before is about to be forgotten.
@@ -96,6 +99,9 @@ impl Mail {
             ToRender::Paint(_) | ToRender::Read { .. } => (MAX_WEIGHT / MAX_PAINTS, ""),
         };
         self.weight += 1 + instances + text.len() / BYTES_IN_A_UNIT;
+        if self.messages.capacity() == 0 {
+ self.messages = shm_protocol::spare::list();
+}
         self.messages.push(message);
     }
 }

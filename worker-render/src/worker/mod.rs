@@ -103,6 +103,8 @@ enum Feed {
 struct Desk<'a> {
     worker: Worker,
     realm: Realm,
+    /// Kept from turn to turn for its memory.
+    inbox: Vec<ToRender>,
     guests: guests::Guests,
     mailbox: &'a Mailbox,
     controls: Controls,
@@ -112,6 +114,8 @@ struct Desk<'a> {
     notices: Notices,
     frame_rate: FrameRate,
     display: Display,
+    /// The revision of the convars that it was made from.
+    convars_read: Option<u32>,
     only_material: String,
     feed: Feed,
     screenshots: Vec<File>,
@@ -136,6 +140,7 @@ impl<'a> Desk<'a> {
             front: Front::new(&worker.setup),
             worker,
             realm: Peer::new(Route::Render),
+            inbox: Vec::new(),
             guests: Default::default(),
             mailbox,
             controls: Controls::new(window),
@@ -145,6 +150,7 @@ impl<'a> Desk<'a> {
             notices: Notices::default(),
             frame_rate: FrameRate::new(),
             display: Display::default(),
+            convars_read: None,
             only_material: String::new(),
             feed: Feed::Blank,
             screenshots: Vec::new(),
@@ -256,14 +262,18 @@ impl<'a> Desk<'a> {
             (self.controls).pump(&mut self.console, &mut self.loading, menu, &mut self.realm);
         let setup = &self.worker.setup;
         let window = self.controls.window.as_ref();
-        let display = Display {
+        let revision = Some(setup.convars.revision());
+        let mut display = Display {
             size: window.map_or(setup.size, Window::size),
             scale: window.map_or(1.0, Window::scale),
-            vsync: setup.convars.is_on("mat_vsync"),
-            settings: Some(Settings::from_convars(&setup.convars)),
-            budget: Some(draw_list::Budget::from_convars(&setup.convars)),
-            guest_budget: draw_list::Budget::for_guests(&setup.convars),
+            ..self.display
         };
+        if std::mem::replace(&mut self.convars_read, revision) != revision {
+            display.vsync = setup.convars.is_on("mat_vsync");
+            display.settings = Some(Settings::from_convars(&setup.convars));
+            display.budget = Some(draw_list::Budget::from_convars(&setup.convars));
+            display.guest_budget = draw_list::Budget::for_guests(&setup.convars);
+        }
         if is_keyframe || display.size != self.display.size {
             self.realm.send(&Input::Screen(display.size));
         }
@@ -276,13 +286,13 @@ impl<'a> Desk<'a> {
 
     /// Passes what is in the ring, and whatever else has changed, to the drawing thread.
     fn forward(&mut self, is_full: bool) {
-        let messages = if is_full && self.screenshots.is_empty() {
+        let mut messages = std::mem::take(&mut self.inbox);
+        if is_full && self.screenshots.is_empty() {
             // The delay is not the realm's.
             self.last_frame = Instant::now();
-            Vec::new()
         } else {
-            self.realm.receive()
-        };
+            self.realm.receive_into(&mut messages);
+        }
         for message in &messages {
             if let ToRender::Desktop(request) = message {
                 self.overlay_changed |=
@@ -313,12 +323,13 @@ impl<'a> Desk<'a> {
         let has_news = overlay.is_some() || !messages.is_empty() || !self.screenshots.is_empty();
         let must_draw = std::mem::take(&mut self.must_draw);
         if !has_news && !must_draw && self.last_post.elapsed() < PULSE {
+            self.inbox = messages;
             return;
         }
         self.last_post = Instant::now();
         self.mailbox.post(|mail| {
             let was_due = mail.redraw;
-            messages.into_iter().for_each(|message| mail.add(message));
+            messages.drain(..).for_each(|message| mail.add(message));
             // With no game the menu covers the realm's frames, which keep coming.
             mail.redraw &=
                 was_due || !self.front.menu.is_open() || self.front.menu.facts().is_playing();
@@ -335,6 +346,7 @@ impl<'a> Desk<'a> {
             }
             mail.redraw = must_draw || mail.redraw && !self.worker.is_in_lockstep();
         });
+        self.inbox = messages;
     }
 
     fn watch_clocks(&mut self, newest: Option<&Frame>) {

@@ -10,7 +10,7 @@ mod track;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-use studio::{Animator, HitboxHit, Model, Viewer};
+use studio::{Animator, HitboxHit, Model, Rate, Viewer};
 
 use crate::entities::{Entity, Kind, News, PerEntity};
 use crate::{Cue, EntityHandle, Game, Scripts};
@@ -40,6 +40,8 @@ struct State {
     /// Goes up whenever the bones change, and what the parent's was at the last merge.
     version: u32,
     merged_with: Option<(EntityHandle, u32)>,
+    /// As of the last frame in which it was awake.
+    rate: Option<Rate>,
     is_awake: bool,
     is_stale: bool,
     is_unsent: bool,
@@ -65,10 +67,18 @@ pub(crate) struct Animations {
     is_swallowed: bool,
     /// Cameras besides the player's that have been drawn from since the last frame.
     viewers: Vec<Viewer>,
+    /// Whether more than `r_animation_budget` were awake in the last frame, and then how large a model had to
+    /// look to be among those posed in each.
+    is_crowded: bool,
+    least_size: f32,
     room: posing::Room,
 }
 
 impl Animations {
+    pub fn other_viewers(&self) -> impl Iterator<Item = Viewer> {
+        self.viewers.iter().copied()
+    }
+
     fn wake(&mut self, handle: EntityHandle) -> Option<&mut State> {
         let state = self.states.get_mut(handle)?;
         if !std::mem::replace(&mut state.is_awake, true) {
@@ -150,6 +160,7 @@ impl Game {
             body: (entity.kind == Kind::Player).then(player::Body::default),
             version: old.map_or(0, |it| it.version.wrapping_add(1)),
             merged_with: None,
+            rate: Some(Rate::Full),
             is_awake: old.is_some_and(|it| it.is_awake),
             is_stale: true,
             is_unsent: false,

@@ -2,11 +2,11 @@
 
 use collision::movement::{MoveType, PlayerState};
 use glam::{Quat, Vec2, Vec3};
-use studio::{Animator, LAYERS, Layer};
+use studio::{Animator, LAYERS, Layer, Rate};
 
 use super::AnimationCue;
 use super::activities::{Activity, Stance, upper_half};
-use crate::entities::{Entity, Prop};
+use crate::entities::{Entity, Prop, is_turn};
 use crate::{EntityHandle, Game, Scripts};
 
 const VEHICLE: Prop<EntityHandle> = Prop::named("m_hVehicle");
@@ -23,6 +23,8 @@ const TURN_EASING: f32 = 60.0;
 const FALL_SECONDS: f32 = 0.25;
 const TAKE_OFF_SPEED: f32 = 100.0;
 const ACTION_LIMIT: usize = 256;
+/// How often the body of a player is moved, whom nobody sees in a crowd.
+const UNSEEN_HERTZ: f64 = 10.0;
 
 /// The numbers of `PLAYERANIMEVENT_*`.
 mod action {
@@ -43,6 +45,8 @@ pub(super) struct Body {
     /// The yaws that the feet have and that they turn to. `None` snaps both to the eyes'.
     feet: Option<(f32, f32)>,
     origin: Option<Vec3>,
+    /// Seconds since it was last moved.
+    owed: f32,
     velocity: Vec3,
     eyes: Vec3,
     stance: Stance,
@@ -203,7 +207,9 @@ impl Game {
     pub(super) fn move_bodies(&mut self, scripts: &mut impl Scripts) -> Option<()> {
         for at in 0..self.animations()?.awake.len() {
             let player = *self.animations()?.awake.get(at)?;
-            if let Some((velocity, has_jumped, has_landed)) = self.sense_body(player) {
+            if let Some(seconds) = self.take_turn(player)
+                && let Some((velocity, has_jumped, has_landed)) = self.sense_body(player, seconds)
+            {
                 if has_jumped {
                     self.act((player, action::JUMP, 0), scripts);
                 }
@@ -217,6 +223,21 @@ impl Game {
             }
         }
         Some(())
+    }
+
+    /// In a crowd, a body is moved only when it is to be posed. Gives the seconds since it last was.
+    fn take_turn(&mut self, player: EntityHandle) -> Option<f32> {
+        let (level, seconds) = (self.level.as_mut()?, self.frame_time.as_secs_f32());
+        let (time, is_crowded) = (level.timeline.time(), level.animations.is_crowded);
+        let state = level.animations.states.get_mut(player)?;
+        let body = state.body.as_mut()?;
+        body.owed += seconds;
+        let is_due = match state.rate.filter(|_| is_crowded) {
+            Some(Rate::Never) => is_turn(player.index(), [time - f64::from(seconds), time], UNSEEN_HERTZ),
+            Some(Rate::Reduced) => state.animator.is_due(Rate::Reduced, time, player.index()),
+            Some(Rate::Full) | None => true,
+        };
+        is_due.then(|| std::mem::take(&mut body.owed))
     }
 
     fn stance(&self, player: &Entity) -> Option<Stance> {
@@ -240,9 +261,9 @@ impl Game {
     }
 
     /// Turns a player's feet. Gives their velocity, and whether they have just jumped or landed.
-    fn sense_body(&mut self, player: EntityHandle) -> Option<(Vec3, bool, bool)> {
-        self.state(player)?.body.as_ref()?;
-        let (shown, seconds) = (self.entity(player)?, self.frame_time.as_secs_f32());
+    fn sense_body(&mut self, player: EntityHandle, seconds: f32) -> Option<(Vec3, bool, bool)> {
+        self.entities_mut()?.catch_up(player);
+        let shown = self.entity(player)?;
         let entity = self.entities()?.get(player).filter(|it| !it.dormant)?;
         let (stance, facing) = (self.stance(entity)?, entity.pose().angles().y);
         let is_own = self.replay.is_none() && self.local_player() == Some(player);

@@ -20,6 +20,7 @@ pub(super) struct Room {
     batch: Vec<(EntityHandle, Box<State>)>,
     posed: Vec<EntityHandle>,
     children: Vec<EntityHandle>,
+    sizes: Vec<f32>,
 }
 
 struct Floor<'a>(&'a World);
@@ -36,6 +37,10 @@ pub(super) fn is_merged(entity: &Entity) -> bool {
     entity.has_effect(props::BONE_MERGE) && entity.props.parent.names_a_thing()
 }
 
+fn bears_children(entities: &Entities, entity: &Entity) -> bool {
+    entities.children(entity.handle).any(|it| it.mount().is_some())
+}
+
 /// How often an entity's pose is wanted. `None` if nothing that is shown depends on it.
 fn rate(
     entities: &Entities,
@@ -45,7 +50,7 @@ fn rate(
 ) -> Option<Rate> {
     let is_shown = |it: &Entity| entities.hidden(it).is_none();
     let children = || entities.children(entity.handle);
-    if children().any(|it| it.mount().is_some()) {
+    if bears_children(entities, entity) {
         return Some(Rate::Full);
     }
     if !is_shown(entity) && !children().any(|it| is_merged(it) && is_shown(it)) {
@@ -73,6 +78,12 @@ impl State {
 impl Game {
     /// Has what a camera sees animated in the next frame, or what it would see from `elsewhere`.
     pub(crate) fn animate_for(&mut self, lens: Lens, elsewhere: Option<Vec3>) {
+        if elsewhere.is_some() || Some(lens.camera) != self.camera || self.scene.is_camera_pushed() {
+            self.add_viewer(lens, elsewhere);
+        }
+    }
+
+    fn add_viewer(&mut self, lens: Lens, elsewhere: Option<Vec3>) {
         let forward = collision::rotation(lens.camera.angles) * Vec3::X;
         let origin = elsewhere.unwrap_or(lens.camera.origin);
         let viewer = Viewer::new(origin, forward, lens.fov(), lens.aspect());
@@ -87,7 +98,7 @@ impl Game {
     /// The player's camera, and its small twin in the 3D sky.
     fn add_own_viewers(&mut self) -> Option<()> {
         let lens = self.main_lens();
-        self.animate_for(lens, None);
+        self.add_viewer(lens, None);
         let own = self
             .entities()?
             .own()
@@ -130,7 +141,9 @@ impl Game {
 
     /// Lists them in `room.posed`, and lets those sleep that have nothing more to do.
     fn pose_those_due(&mut self, room: &mut Room) -> Option<()> {
+        let (eye, budget) = (self.main_lens().camera.origin, self.convars.number("r_animation_budget") as usize);
         let level = self.level.as_mut()?;
+        let (attention, mut crowd) = (&level.attention, 0);
         let (entities, animations, time) = (
             &level.entities,
             &mut level.animations,
@@ -146,7 +159,21 @@ impl Game {
                 return false;
             };
             state.animator.transform = transform(entity);
-            let rate = rate(entities, entity, &state.animator, viewers);
+            let mut rate = rate(entities, entity, &state.animator, viewers);
+            let is_lively = !state.animator.model().is_static && !is_merged(entity);
+            crowd += usize::from(is_lively && rate.is_some());
+            if animations.is_crowded && is_lively && rate > Some(Rate::Never) && !bears_children(entities, entity) {
+                let (center, radius) = state.animator.sphere();
+                let size = radius / center.distance(eye);
+                let is_optional = !attention.insists_on(center, radius);
+                if is_optional && attention.is_walled_off(center, radius) {
+                    rate = Some(Rate::Never);
+                } else if rate == Some(Rate::Full) {
+                    room.sizes.push(size);
+                    rate = rate.filter(|_| size >= animations.least_size).or(Some(Rate::Reduced));
+                }
+            }
+            state.rate = rate;
             let is_due = state.is_stale
                 && rate.is_some_and(|it| state.animator.is_due(it, time, handle.index()));
             let is_waiting = state.is_stale && rate.is_some();
@@ -162,6 +189,14 @@ impl Game {
             }
             is_awake
         });
+        animations.is_crowded = viewers.is_some() && crowd > budget;
+        animations.least_size = match room.sizes.len().checked_sub(budget) {
+            Some(_) if budget == 0 => f32::INFINITY,
+            // A little less, or one that shrinks would lose its place in every frame.
+            Some(surplus @ 1..) => *room.sizes.select_nth_unstable_by(surplus, f32::total_cmp).1 * 0.99,
+            _ => 0.0,
+        };
+        room.sizes.clear();
         let floor = self
             .map
             .as_ref()

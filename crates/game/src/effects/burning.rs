@@ -118,7 +118,7 @@ impl Game {
 
     /// Once a frame.
     pub(super) fn burn(&mut self, seconds: f32) -> Option<()> {
-        let sources = self.entities()?.effects().filter(|(entity, kind)| {
+        let sources = self.entities()?.effects_but_ropes().filter(|(entity, kind)| {
             let is_shown = !entity.dormant && !entity.has_effect(props::NO_DRAW);
             is_shown && matches!(kind, Kind::Flame | Kind::Fire | Kind::Smoke)
         });

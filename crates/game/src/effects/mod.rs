@@ -11,6 +11,7 @@ mod motes;
 mod named;
 pub(crate) mod networked;
 pub(crate) mod placed;
+mod ropes;
 mod sprays;
 mod store;
 mod systems;
@@ -42,11 +43,29 @@ const SAME_PLACE: f32 = 2.0;
 pub(crate) struct Shown {
     /// The map's, once they are there.
     placed: Option<Vec<EffectId>>,
-    /// Those of entities, in order.
+    /// Those of entities, but for ropes.
     networked: Vec<EffectId>,
+    /// Kept from frame to frame for its memory.
+    wanted: Vec<(EffectId, Effect)>,
+    ropes: ropes::Ropes,
     trails: crate::entities::PerEntity<trails::Trail>,
     /// Offline, where no server says so.
     pub has_flashlight: bool,
+}
+
+impl Shown {
+    /// If an entity's new effect is one of the map's, all the map's of that kind give way.
+    fn set(&mut self, id: EffectId, effect: Effect, store: &mut Effects) {
+        if let Some(placed) = self.placed.as_mut().filter(|_| store.get(id).is_none()) {
+            let alike = |id: &EffectId| store.get(*id).filter(|it| it.kind() == effect.kind());
+            let is_here = |it: &Effect| it.origin().distance(effect.origin()) < SAME_PLACE;
+            if placed.iter().filter_map(alike).any(is_here) {
+                let replaced: Vec<_> = placed.extract_if(.., |id| alike(id).is_some()).collect();
+                replaced.into_iter().for_each(|id| store.remove(id));
+            }
+        }
+        store.set(id, effect);
+    }
 }
 
 /// A material or a texture as the renderer wants it named.
@@ -102,13 +121,11 @@ impl Game {
         else {
             return;
         };
-        let mut wanted: Vec<_> = self
-            .networked_effects(shown.has_flashlight)
-            .filter(|it| it.1.is_valid())
-            .collect();
-        wanted.sort_by_key(|it| it.0);
+        let mut wanted = std::mem::take(&mut shown.wanted);
+        wanted.extend(self.networked_effects(shown.has_flashlight).filter(|it| it.1.is_valid()));
+        wanted.sort_unstable_by_key(|it| it.0);
         let store = &mut self.scene.effects;
-        let placed = shown.placed.get_or_insert_with(|| {
+        shown.placed.get_or_insert_with(|| {
             let placed = self.map.iter().flat_map(|map| map.effects.iter().cloned());
             let ids = placed.filter_map(|effect| match effect {
                 Effect::Decal(decal) => {
@@ -119,23 +136,14 @@ impl Game {
             });
             ids.collect()
         });
-        let before =
-            std::mem::replace(&mut shown.networked, wanted.iter().map(|it| it.0).collect());
-        for &id in before
-            .iter()
-            .filter(|id| shown.networked.binary_search(id).is_err())
-        {
-            store.remove(id);
+        let is_gone = |id: &EffectId| wanted.binary_search_by_key(id, |it| it.0).is_err();
+        (shown.networked.drain(..).filter(is_gone)).for_each(|id| store.remove(id));
+        self.show_ropes(&mut shown);
+        for (id, effect) in wanted.drain(..) {
+            shown.networked.push(id);
+            shown.set(id, effect, &mut self.scene.effects);
         }
-        for (id, effect) in wanted {
-            let alike = |id: &EffectId| store.get(*id).filter(|it| it.kind() == effect.kind());
-            let is_here = |it: &Effect| it.origin().distance(effect.origin()) < SAME_PLACE;
-            if before.binary_search(&id).is_err() && placed.iter().filter_map(alike).any(is_here) {
-                let replaced: Vec<_> = placed.extract_if(.., |id| alike(id).is_some()).collect();
-                replaced.into_iter().for_each(|id| store.remove(id));
-            }
-            store.set(id, effect);
-        }
+        shown.wanted = wanted;
         if let Some(level) = &mut self.level {
             level.effects = shown;
         }
@@ -144,7 +152,7 @@ impl Game {
     fn networked_effects(&self, has_flashlight: bool) -> impl Iterator<Item = (EffectId, Effect)> {
         let entities = self.level.iter().map(|level| &level.entities);
         let things = entities.clone().flat_map(move |entities| {
-            entities.effects().filter_map(move |(entity, kind)| {
+            entities.effects_but_ropes().filter_map(move |(entity, kind)| {
                 let system_name = |index| self.string("ParticleEffectNames", index);
                 Some((
                     entity.handle,

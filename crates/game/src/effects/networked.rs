@@ -68,6 +68,13 @@ pub struct Props {
     render_fx: u8,
 }
 
+impl Props {
+    /// The entities that a rope hangs between.
+    pub(super) fn ends(&self) -> impl Iterator<Item = EntityHandle> {
+        self.anchors.iter().copied().take(2).filter(|it| it.names_a_thing())
+    }
+}
+
 /// Gets the number of the element, if the prop is in an array.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Setter(fn(&mut Props, usize, &Scalar), usize);
@@ -158,7 +165,7 @@ pub(super) fn effect<'a>(
                     .then_some(props.offsets[at]),
             };
             Effect::Rope(effects::Rope {
-                material: material(props.index).unwrap_or_default(),
+                material: material(props.index).unwrap_or_else(|| shm_protocol::spare::name("")),
                 ends: [end(0)?, end(1)?],
                 length: props.reach.element_sum() - ROPE_SHORTFALL,
                 width: props.sizes.x,

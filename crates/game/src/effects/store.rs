@@ -1,12 +1,14 @@
 //! The effects in a scene, and the changes that bring a renderer up to date with them.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
+use rustc_hash::FxHashMap;
 use shm_protocol::effects::{
     Changes, DECAL_LIMIT, Decal, EFFECT_LIMIT, Effect, EffectId, NAME_LIMIT, Particles,
 };
+use shm_protocol::spare;
 
-use crate::entities::ENTITY_LIMIT;
+use crate::entities::{ENTITY_LIMIT, Indices};
 
 const FILE_LIMIT: usize = 1024;
 /// Bursts that may wait for a slow renderer.
@@ -15,8 +17,8 @@ const BURST_LIMIT: usize = 256;
 /// An entity's effect has the entity's index for its id. The others come after those.
 #[derive(Debug, Default)]
 pub struct Effects {
-    wanted: BTreeMap<EffectId, Effect>,
-    touched: BTreeSet<EffectId>,
+    wanted: FxHashMap<EffectId, Effect>,
+    touched: Indices,
     /// Removed since the last commit, even if they have been set again.
     removed: BTreeSet<EffectId>,
     last_id: u32,
@@ -51,14 +53,13 @@ impl Effects {
     pub fn set(&mut self, id: EffectId, effect: Effect) {
         if self.get(id) != Some(&effect) && effect.is_valid() && id.0 < EFFECT_LIMIT {
             self.wanted.insert(id, effect);
-            self.touched.insert(id);
+            self.touched.insert(id.0 as usize);
         }
     }
 
     /// Makes it vanish at once, particles and all.
     pub fn remove(&mut self, id: EffectId) {
         if self.wanted.remove(&id).is_some() {
-            self.touched.remove(&id);
             self.removed.insert(id);
         }
     }
@@ -120,20 +121,19 @@ impl Effects {
     }
 
     pub(crate) fn start_over(&mut self) {
-        self.touched.extend(self.wanted.keys());
+        self.wanted.keys().for_each(|id| self.touched.insert(id.0 as usize));
         self.removed.clear();
         self.files_sent = 0;
     }
 
     pub(crate) fn take_changes(&mut self) -> Option<Changes> {
-        let touched = std::mem::take(&mut self.touched).into_iter();
+        self.touched.sort();
+        let touched = self.touched.drain().map(|it| EffectId(it as u32));
         let files_sent = std::mem::replace(&mut self.files_sent, self.files.len());
         let changes = Changes {
             files: self.files[files_sent..].to_vec(),
             remove: std::mem::take(&mut self.removed).into_iter().collect(),
-            set: touched
-                .filter_map(|id| Some((id, self.get(id)?.clone())))
-                .collect(),
+            set: spare::collect(touched.filter_map(|id| Some((id, self.wanted.get(&id)?.clone())))),
             bursts: std::mem::take(&mut self.bursts),
         };
         (changes != Changes::default()).then_some(changes)

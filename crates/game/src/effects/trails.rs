@@ -105,7 +105,7 @@ impl Game {
 
     /// Once a frame, when entities are posed.
     pub(super) fn lengthen_trails(&mut self) -> Option<()> {
-        let shown = self.entities()?.effects().filter(|(entity, kind)| {
+        let shown = self.entities()?.effects_but_ropes().filter(|(entity, kind)| {
             *kind == Kind::Trail && !entity.dormant && !entity.has_effect(props::NO_DRAW)
         });
         let mut shown: Vec<_> = shown

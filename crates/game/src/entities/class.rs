@@ -31,6 +31,8 @@ const KINDS: [(&str, Kind); 8] = [
     ("DT_BaseViewModel", Kind::ViewModel),
 ];
 
+const MOTION: [Key; 4] = [props::ORIGIN.key, props::ANGLES.key, Key::named("m_flSimulationTime"), Key::named("m_flAnimTime")];
+
 /// Whom a prop is meant for. A player's origin comes in both kinds, and only one is kept current.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Audience {
@@ -43,6 +45,9 @@ struct Field {
     key: Key,
     audience: Option<Audience>,
     is_stock_handle: bool,
+    /// Nothing follows from it but where the entity is.
+    is_motion: bool,
+    is_slot: bool,
     setter: Option<props::Setter>,
     effect_setter: Option<networked::Setter>,
 }
@@ -85,6 +90,8 @@ impl Class {
                 key,
                 audience,
                 is_stock_handle: is_stock && (is_handle(&prop.name) || is_handle(&prop.table)),
+                is_motion: kind == Kind::Thing && MOTION.contains(&key.at(0)),
+                is_slot: super::notices::is_slot(key),
                 setter: props::setter(key),
                 effect_setter: matches!(kind, Kind::Effect(_))
                     .then(|| networked::Setter::of(&prop.table, &prop.name))
@@ -104,8 +111,13 @@ impl Class {
         self.tables.contains(&Key::named(table))
     }
 
-    pub(super) fn key(&self, prop: u16) -> Option<Key> {
-        Some(self.fields.get(usize::from(prop))?.key)
+    /// That of a prop behind `NetworkVar`.
+    pub(super) fn slot_key(&self, prop: u16) -> Option<Key> {
+        Some(self.fields.get(usize::from(prop)).filter(|it| it.is_slot)?.key)
+    }
+
+    pub(super) fn is_mere_motion(&self, changes: &feed::Props) -> bool {
+        (changes.iter()).all(|it| self.fields.get(usize::from(it.0)).is_some_and(|it| it.is_motion))
     }
 
     /// The props of a temporary entity, by name. [`super::Entities::values`] is quicker.

@@ -61,6 +61,23 @@ impl Game {
 
     /// Passes on what has happened since the last call. It costs nothing if nothing has.
     pub fn spread_news(&mut self) {
+        self.spread_changes();
+        while let Some(index) = self.entities_mut().and_then(|it| it.shifted.pop()) {
+            self.follow_shift(index);
+        }
+    }
+
+    /// What [`Self::tell_followers`] does for an entity that has only moved.
+    fn follow_shift(&mut self, index: usize) -> Option<()> {
+        let handle = self.entity_at(index)?;
+        if self.model_of(handle).is_some_and(|it| !it.is_static) {
+            self.follow_animation(handle);
+        }
+        self.follow_script(handle);
+        self.shift_solid(handle)
+    }
+
+    fn spread_changes(&mut self) {
         let Some(entities) = self.entities_mut().filter(|it| !it.news.is_empty()) else {
             return;
         };

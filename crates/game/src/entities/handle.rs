@@ -122,7 +122,7 @@ impl<T> PerEntity<T> {
 
 /// A set of indices that allocates nothing once it has been as large.
 #[derive(Debug, Default)]
-pub(super) struct Indices {
+pub(crate) struct Indices {
     list: Vec<u16>,
     is_listed: Vec<bool>,
 }
@@ -139,6 +139,30 @@ impl Indices {
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
         self.list.iter().map(|&index| index.into())
+    }
+
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn contains(&self, index: usize) -> bool {
+        self.is_listed.get(index) == Some(&true)
+    }
+
+    pub fn sort(&mut self) {
+        self.list.sort_unstable();
+    }
+
+    pub fn pop(&mut self) -> Option<usize> {
+        let index = usize::from(self.list.pop()?);
+        self.is_listed[index] = false;
+        Some(index)
+    }
+
+    /// It must be run to its end.
+    pub fn drain(&mut self) -> impl Iterator<Item = usize> {
+        let indices = self.list.drain(..).map(usize::from);
+        indices.inspect(|&index| self.is_listed[index] = false)
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(usize) -> bool) {

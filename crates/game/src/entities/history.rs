@@ -60,6 +60,14 @@ impl std::ops::Mul for Pose {
     }
 }
 
+/// For a turn of a few degrees, the straight way is the arc's to within rounding, and far cheaper.
+fn turned(from: Quat, to: Quat, part: f32) -> Quat {
+    match from.dot(to).abs() > 0.999 {
+        true => from.lerp(to, part),
+        false => from.slerp(to, part).normalize(),
+    }
+}
+
 /// The server times of a snapshot and of the one before it.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Span {
@@ -145,7 +153,7 @@ impl History {
             let part = ((time - from.time) / (to.time - from.time)) as f32;
             self.pose = Pose {
                 origin: from.pose.origin.lerp(to.pose.origin, part),
-                rotation: from.pose.rotation.slerp(to.pose.rotation, part).normalize(),
+                rotation: turned(from.pose.rotation, to.pose.rotation, part),
             };
         }
         true

@@ -206,6 +206,12 @@ impl Entities {
 
     /// Brings the scene up to date with the entities that have changed.
     pub fn present(&mut self, scene: &mut Scene) {
+        while let Some(index) = self.displaced.pop() {
+            let pose = self.at(index).filter(|_| !self.awake.contains(index)).map(Entity::drawn_pose);
+            if !pose.is_some_and(|it| scene.shift(index, it)) {
+                self.awake.insert(index);
+            }
+        }
         let mut awake = std::mem::take(&mut self.awake);
         awake.retain(|index| {
             let drawn = self.at(index).filter(|it| self.cull(it).is_none());
@@ -224,6 +230,6 @@ impl Entities {
 
     #[cfg(test)]
     pub fn awake(&self) -> usize {
-        self.awake.iter().chain(self.gliding.iter()).count()
+        self.awake.len() + self.displaced.len() + self.gliding.len()
     }
 }

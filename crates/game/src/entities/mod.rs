@@ -10,6 +10,7 @@ mod history;
 mod look;
 mod names;
 mod notices;
+mod pace;
 mod placement;
 pub mod props;
 pub(crate) mod support;
@@ -26,11 +27,12 @@ use class::Audience;
 pub use class::{Class, Kind};
 pub use entity::Entity;
 pub use followers::News;
-use handle::Indices;
+pub(crate) use handle::Indices;
 pub use handle::{ENTITY_LIMIT, EntityHandle, PerEntity, SLOT_LIMIT};
 pub(crate) use history::History;
 pub use history::{Pose, Span};
 pub use notices::Notice;
+pub(crate) use pace::is_turn;
 pub use placement::Mount;
 pub use props::{Look, NO_DRAW as EFFECT_NO_DRAW, Props};
 pub use values::{Key, Prop, PropType, Text, Values, bits, number, sane, vector};
@@ -51,8 +53,18 @@ pub struct Entities {
     /// visited in a frame.
     gliding: Indices,
     awake: Indices,
+    /// Those whose instance is out of date only in its place.
+    displaced: Indices,
+    paces: pace::Paces,
+    /// Those that a snapshot has only moved, since the news was last spread.
+    shifted: Indices,
+    /// Those that have changed, moved or gone since [`Self::take_stirred`].
+    stirred: Indices,
     family: placement::Family,
+    /// But for the ropes, which are many and mostly at rest.
     effects: BTreeMap<usize, networked::Kind>,
+    ropes: BTreeSet<usize>,
+    networked_count: usize,
     scripted: BTreeSet<usize>,
     news: Vec<(EntityHandle, News)>,
     /// The news that scripts have yet to hear.
@@ -115,6 +127,15 @@ impl Entities {
         });
     }
 
+    /// For the ropes, which hang between entities.
+    pub(crate) fn take_stirred(&mut self) -> impl Iterator<Item = usize> {
+        self.stirred.drain()
+    }
+
+    pub(crate) fn networked_count(&self) -> usize {
+        self.networked_count
+    }
+
     fn get_mut(&mut self, handle: EntityHandle) -> Option<&mut Entity> {
         self.at_mut(handle.index()).filter(|at| at.handle == handle)
     }
@@ -139,6 +160,11 @@ impl Entities {
     }
 
     pub fn effects(&self) -> impl Iterator<Item = (&Entity, networked::Kind)> {
+        let ropes = self.ropes.iter().filter_map(|&index| self.at(index));
+        self.effects_but_ropes().chain(ropes.map(|it| (it, networked::Kind::Rope)))
+    }
+
+    pub(crate) fn effects_but_ropes(&self) -> impl Iterator<Item = (&Entity, networked::Kind)> {
         (self.effects.iter()).filter_map(|(&index, &kind)| Some((self.at(index)?, kind)))
     }
 
@@ -206,7 +232,7 @@ impl Entities {
     }
 
     fn enter(&mut self, handle: EntityHandle, class: Arc<Class>, changes: &feed::Props) {
-        let (mut values, mut props) = (Values::default(), Props::default());
+        let (mut values, mut props) = (Values::with_capacity(changes.len()), Props::default());
         let audience = self.audience(handle.index());
         class.apply(changes, audience, &mut values, &mut props);
         let Some(entity) = self.get_mut(handle) else {
@@ -230,6 +256,20 @@ impl Entities {
         let Some(Some(entity)) = self.networked.get_mut(index) else {
             return;
         };
+        let span = self.paces.span_of(index, span);
+        if entity.class.is_mere_motion(changes) {
+            (entity.class).apply(changes, audience, &mut entity.values, &mut entity.props);
+            let (pose, teleported) = (entity.stated_pose(), entity.has_effect(props::NO_INTERPOLATION));
+            entity.history.record(span, pose, teleported);
+            let has_arrived = entity.history.is_at_rest();
+            self.gliding.insert(index);
+            self.shifted.insert(index);
+            self.touched.insert(index);
+            if has_arrived {
+                self.reposition(index, false);
+            }
+            return;
+        }
         let space = |it: &Entity| (it.props.parent, it.get(props::PARENT_ATTACHMENT));
         let (teleports, space_before) = (entity.props.teleports, space(entity));
         (entity.class).apply(changes, audience, &mut entity.values, &mut entity.props);
@@ -269,9 +309,12 @@ impl Entities {
     /// At an index that is free.
     fn add(&mut self, mut entity: Entity) {
         let index = entity.handle.index();
-        if let Kind::Effect(kind) = entity.kind {
-            self.effects.insert(index, kind);
+        match entity.kind {
+            Kind::Effect(networked::Kind::Rope) => drop(self.ropes.insert(index)),
+            Kind::Effect(kind) => drop(self.effects.insert(index, kind)),
+            _ => {}
         }
+        self.networked_count += usize::from(index < ENTITY_LIMIT);
         entity.jump();
         entity.is_in_news = true;
         self.news.push((entity.handle, News::Created));
@@ -287,7 +330,11 @@ impl Entities {
             let gone = self.slot(index).take();
             self.departed.extend(gone.filter(|_| is_kept));
             self.touched.insert(index);
+            self.stirred.insert(index);
             self.effects.remove(&index);
+            self.ropes.remove(&index);
+            self.networked_count -= usize::from(index < ENTITY_LIMIT);
+            self.paces.forget(index);
             self.scripted.remove(&index);
             self.news.push((handle, News::Deleted));
             self.wake_with_children(index);

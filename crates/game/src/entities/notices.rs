@@ -24,6 +24,10 @@ const SLOTS: [(&str, Key, usize); 10] = [
     ("String", Key::named("m_GMOD_String3"), 3),
 ];
 
+pub(super) fn is_slot(key: Key) -> bool {
+    SLOTS.iter().any(|it| it.1 == key.at(0))
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Notice {
     /// It is about to be removed.
@@ -106,7 +110,9 @@ impl Game {
         for (prop, value) in props {
             match value {
                 Value::One(value) => {
-                    let key = entity.class.key(*prop)?;
+                    let Some(key) = entity.class.slot_key(*prop) else {
+ continue;
+};
                     let slot = SLOTS.iter().find(|it| it.1 == key.at(0));
                     if let Some(&(kind, _, first)) =
                         slot.filter(|_| entity.find(key) != Some(value))

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use glam::{Quat, Vec3};
 
 use super::{Entities, Entity, EntityHandle, Pose, props};
+use crate::attention::Attention;
 
 /// How many parents are followed. A loop of them ends here too.
 const ANCESTOR_LIMIT: usize = 32;
@@ -21,20 +22,32 @@ pub enum Mount {
 pub(super) struct Family {
     /// The indices of each parent and child. The parent need not exist.
     pairs: BTreeSet<(u16, u16)>,
+    /// By index, how many of those it is the parent in. Most are in none.
+    broods: Vec<u16>,
     mounted: BTreeSet<usize>,
     moved: Vec<EntityHandle>,
     /// How many of those were listed when the last frame had advanced.
     moved_before: usize,
     frame: u64,
     pending: Vec<usize>,
+    due: Vec<usize>,
 }
 
 impl Family {
     pub fn children(&self, parent: usize) -> impl Iterator<Item = usize> + use<'_> {
-        let pairs = self
-            .pairs
-            .range((parent as u16, 0)..=(parent as u16, u16::MAX));
-        pairs.map(|it| it.1.into())
+        let brood = self.broods.get(parent).copied().filter(|&it| it > 0);
+        let pairs = brood.map(|count| self.pairs.range((parent as u16, 0)..).take(count.into()));
+        pairs.into_iter().flatten().map(|it| it.1.into())
+    }
+
+    fn refile(&mut self, child: u16, from: Option<u16>, to: Option<u16>) {
+        if let Some(from) = from.filter(|&it| self.pairs.remove(&(it, child))) {
+            self.broods[usize::from(from)] -= 1;
+        }
+        if let Some(to) = to.filter(|&it| self.pairs.insert((it, child))) {
+            self.broods.resize(self.broods.len().max(usize::from(to) + 1), 0);
+            self.broods[usize::from(to)] += 1;
+        }
     }
 }
 
@@ -44,6 +57,11 @@ impl Entity {
             origin: self.render_origin.unwrap_or(pose.origin),
             rotation: (self.render_angles).map_or(pose.rotation, collision::rotation),
         }
+    }
+
+    /// Says whether there is further to go.
+    pub(super) fn glide(&mut self, time: f64) -> bool {
+        self.history.advance(time) | self.gaze.as_mut().is_some_and(|it| it.advance(time))
     }
 
     pub fn mount(&self) -> Option<Mount> {
@@ -111,7 +129,7 @@ impl Entities {
         let rotation = rotation.filter(|it| it.is_normalized());
         if let Some(entity) = self.get_mut(handle).filter(|it| it.turn != rotation) {
             entity.turn = rotation;
-            self.awake.insert(handle.index());
+            self.displaced.insert(handle.index());
             self.reposition(handle.index(), true);
         }
     }
@@ -173,9 +191,10 @@ impl Entities {
                 if std::mem::replace(&mut entity.moved_in, frame) != frame {
                     self.family.moved.push(handle);
                 }
-                self.awake.insert(index);
+                self.displaced.insert(index);
             }
             if has_moved || is_forced {
+                self.stirred.insert(index);
                 let mut pending = std::mem::take(&mut self.family.pending);
                 pending.extend(self.family.children(index));
                 self.family.pending = pending;
@@ -193,9 +212,7 @@ impl Entities {
         let is_mounted = entity.mount().is_some();
         if before != parent {
             entity.mount = Pose::default();
-            let pairs = &mut self.family.pairs;
-            before.map(|it| pairs.remove(&(it, index as u16)));
-            pairs.extend(parent.map(|it| (it, index as u16)));
+            self.family.refile(index as u16, before, parent);
         }
         match is_mounted {
             true => self.family.mounted.insert(index),
@@ -222,22 +239,28 @@ impl Entities {
 
     /// Brings entities to where they were at `time`.
     pub fn advance(&mut self, time: f64) {
-        self.time = time;
+        self.advance_with(time, None);
+    }
+
+    /// The same, but in a crowd only for those whose turn it is.
+    pub(crate) fn advance_with(&mut self, time: f64, attention: Option<&Attention>) {
+        let attention = attention.filter(|it| it.is_on() && self.gliding.len() > it.motion_budget);
+        let before = std::mem::replace(&mut self.time, time);
         self.family.moved.drain(..self.family.moved_before);
-        let mut gliding = std::mem::take(&mut self.gliding);
-        for index in gliding.iter() {
-            if let Some(entity) = self.at_mut(index) {
-                entity.history.advance(time);
-                entity.gaze.as_mut().map(|gaze| gaze.advance(time));
-            }
-        }
+        let (mut gliding, mut due) = (std::mem::take(&mut self.gliding), std::mem::take(&mut self.family.due));
         gliding.retain(|index| {
-            self.reposition(index, false);
-            self.at(index).is_some_and(|it| {
-                !it.history.is_at_rest() || it.gaze.as_ref().is_some_and(|it| !it.is_at_rest())
-            })
+            if attention.is_some_and(|it| !self.paces.is_due(index, [before, time], it)) {
+                return true;
+            }
+            due.push(index);
+            self.at_mut(index).is_some_and(|it| it.glide(time))
         });
         self.gliding = gliding;
+        for index in due.drain(..) {
+            self.reposition(index, false);
+            self.set_pace(index, attention);
+        }
+        self.family.due = due;
         self.family.moved_before = self.family.moved.len();
         self.family.frame += 1;
     }

@@ -138,6 +138,10 @@ impl PropType for Vec3 {
 pub struct Values(Vec<(Key, Scalar)>);
 
 impl Values {
+    pub(super) fn with_capacity(props: usize) -> Self {
+        Self(Vec::with_capacity(props.min(VALUE_LIMIT)))
+    }
+
     fn starting_at(&self, key: Key) -> &[(Key, Scalar)] {
         &self.0[self.0.partition_point(|it| it.0 < key)..]
     }

@@ -127,7 +127,7 @@ impl Game {
     }
 
     /// Takes a body along when a script or the server moves its entity.
-    pub(super) fn follow_script(&mut self, handle: EntityHandle) -> Option<()> {
+    pub(crate) fn follow_script(&mut self, handle: EntityHandle) -> Option<()> {
         let level = self.level.as_mut()?;
         let object = level.physics.objects.get_mut(handle)?;
         let entity = level.entities.get(handle)?;

@@ -7,6 +7,7 @@ use glam::{Affine3A, UVec2, Vec2};
 use shm_protocol::scene::{
     Camera, Draw, Frame, MaterialId, Mesh, Projection, Rect, RenderState, TargetId, ToRender, View,
 };
+use shm_protocol::spare;
 
 use super::Scene;
 
@@ -47,8 +48,6 @@ pub(super) struct List {
     is_world_finished: bool,
     /// Never empty while it is open.
     frame: Frame,
-    /// An old frame's views, the last first, whose memory is used again.
-    spare: Vec<View>,
     left: Cost,
     bytes_left: usize,
     /// How many commands have come since the last shape.
@@ -91,7 +90,7 @@ impl Scene {
 
     fn open(&mut self, phase: Phase) {
         self.make_way();
-        self.list.phase = phase;
+        (self.list.phase, self.list.frame.views) = (phase, spare::list());
         (self.list.left, self.list.bytes_left) = (self.resources.ledger.budget.frame, LIST_BYTES);
     }
 
@@ -116,12 +115,10 @@ impl Scene {
 
     pub(crate) fn begin_view(&mut self, camera: Option<Camera>) {
         self.list.recorded = RenderState::default();
-        let mut commands = (self.list.spare.pop()).map_or_else(Vec::new, |it| it.commands);
-        commands.clear();
         self.list.frame.views.push(View {
             camera,
             viewport: None,
-            commands,
+            commands: spare::list(),
         });
     }
 
@@ -144,17 +141,14 @@ impl Scene {
 
     pub(crate) fn end_frame(&mut self) {
         let frame = self.close();
-        if let Some(ToRender::Frame(old)) = self.queue.show(frame) {
-            self.list.spare = old.views;
-            self.list.spare.reverse();
-        }
+        self.queue.show(frame).into_iter().for_each(ToRender::recycle);
     }
 
     /// For the engine's own drawing, which is never refused.
     pub(crate) fn commands(&mut self) -> Option<&mut Vec<Draw>> {
         if self.list.state != self.list.recorded {
             self.list.recorded.clone_from(&self.list.state);
-            (self.list).push(Draw::State(Box::new(self.list.state.clone())));
+            (self.list).push(Draw::State(spare::boxed(self.list.state.clone())));
         }
         Some(&mut self.list.frame.views.last_mut()?.commands)
     }
@@ -181,7 +175,7 @@ impl Scene {
             return Ok(());
         }
         if self.list.state != self.list.recorded {
-            self.append(Draw::State(Box::new(self.list.state.clone())))?;
+            self.append(Draw::State(spare::boxed(self.list.state.clone())))?;
             self.list.recorded.clone_from(&self.list.state);
         }
         self.append(command)
@@ -284,10 +278,14 @@ impl Scene {
         Some((pushed.projection, pushed.outer_viewport.1))
     }
 
+    pub(crate) fn is_camera_pushed(&self) -> bool {
+        self.pushed_projection().is_some()
+    }
+
     /// Starts with no model matrix.
     pub fn push_camera(&mut self, projection: Projection) -> Result<(), Refusal> {
         room_on(self.list.cameras.len())?;
-        self.append(Draw::PushCamera(Box::new(projection)))?;
+        self.append(Draw::PushCamera(spare::boxed(projection)))?;
         let pushed = PushedCamera {
             projection,
             outer_transform: self.list.state.transform.take(),

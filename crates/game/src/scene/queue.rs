@@ -66,6 +66,7 @@ impl Queue {
             bytes += draw_list::wire_size(&message);
             self.waiting_lists -= usize::from(matches!(message, ToRender::Paint(_)));
             send(&message);
+            message.recycle();
         }
         self.reliable.is_empty()
     }

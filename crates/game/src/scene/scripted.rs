@@ -4,6 +4,7 @@ use collision::Bounds;
 use draw_list::Refusal;
 use glam::Vec3;
 use shm_protocol::scene::{Draw, Instance};
+use shm_protocol::spare;
 
 use crate::entities::{Entity, Kind, props};
 use crate::{EntityHandle, Game};
@@ -30,8 +31,8 @@ impl Game {
             false => drop(self.posed(entity)),
         }
         self.scene.record(match self.scene.pose_of(entity.index()) {
-            Some(pose) => Draw::Posed(Box::new((instance, pose.clone()))),
-            None => Draw::Model(Box::new(instance)),
+            Some(pose) => Draw::Posed(spare::boxed((instance, pose.copy()))),
+            None => Draw::Model(spare::boxed(instance)),
         })
     }
 
@@ -61,7 +62,28 @@ impl Game {
                 found.push((bounds.center().distance(eye), entity.handle));
             }
         }
+        self.keep_to_budget(found);
         found.sort_unstable_by_key(|&(distance, handle)| (distance.to_bits(), handle.0));
+    }
+
+    /// Keeps the players, and as many others as are allowed of those that look largest.
+    fn keep_to_budget(&self, found: &mut Vec<(f32, EntityHandle)>) -> Option<()> {
+        let budget = self.convars.number("r_scripted_budget") as usize;
+        (found.len() > budget && self.convars.is_on("r_interest")).then_some(())?;
+        let entities = self.entities()?;
+        let thing = |handle| entities.get(handle).filter(|it| it.kind != Kind::Player);
+        let kept = budget + found.iter().filter(|it| thing(it.1).is_none()).count();
+        (kept < found.len()).then_some(())?;
+        for (key, handle) in found.iter_mut() {
+            *key = thing(*handle).map_or(0.0, |it| *key / self.drawn_bounds(it).size().x);
+        }
+        found.select_nth_unstable_by_key(kept, |it| (it.0.to_bits(), it.1));
+        found.truncate(kept);
+        let eye = self.lens().camera.origin;
+        for (key, handle) in found {
+            *key = self.drawn_bounds(entities.get(*handle)?).center().distance(eye);
+        }
+        Some(())
     }
 
     /// Leaves every player to scripts to draw.

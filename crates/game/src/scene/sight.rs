@@ -1,14 +1,17 @@
 //! What the present camera sees, and the light and the air around it.
 
+use std::cell::{Ref, RefCell};
 use std::fmt;
 
 use collision::{Bounds, mask};
 use formats::bsp::{Bsp, ClusterSet, LightRange, SurfaceFlags};
-use glam::{Quat, UVec2, Vec2, Vec3};
+use glam::{Mat4, Quat, UVec2, Vec2, Vec3, Vec4};
+use interest::{Frustum, Wall};
 use shm_protocol::scene::{Camera, Fog, Projection, Rect};
 use surroundings::light::Lights;
 
 use crate::Game;
+use crate::attention::{self, Attention};
 
 /// `Camera::fov` is for a screen of this shape.
 const PLAIN_ASPECT: f32 = 4.0 / 3.0;
@@ -22,6 +25,9 @@ pub struct Surroundings {
     /// The 3D sky's.
     sky_scale: Option<f32>,
     has_sun: bool,
+    walls: Vec<Wall<()>>,
+    /// The cluster that was last looked from, and what it sees.
+    seen: RefCell<(Option<usize>, ClusterSet)>,
 }
 
 impl fmt::Debug for Surroundings {
@@ -38,8 +44,23 @@ impl Surroundings {
             fog: surroundings::map_fog(&bsp),
             sky_scale: find("sky_camera").map(|it| it.number("scale").unwrap_or(16.0)),
             has_sun: find("env_sun").is_some(),
+            walls: attention::walls(&bsp),
+            seen: RefCell::new((None, bsp.visible_clusters(None))),
             bsp,
         }
+    }
+
+    pub(crate) fn walls(&self) -> &[Wall<()>] {
+        &self.walls
+    }
+
+    /// `None` while that of another cluster is in use.
+    fn seen_from(&self, point: Vec3) -> Option<Ref<'_, ClusterSet>> {
+        let cluster = self.bsp.leaves()[self.bsp.leaf_at(point)].cluster();
+        if self.seen.borrow().0 != cluster {
+            *self.seen.try_borrow_mut().ok()? = (cluster, self.bsp.visible_clusters(cluster));
+        }
+        Some(Ref::map(self.seen.borrow(), |it| &it.1))
     }
 
     pub fn bsp(&self) -> &Bsp {
@@ -99,6 +120,20 @@ impl Lens {
         self.spread.x / self.spread.y
     }
 
+    /// At a distance of one.
+    pub(crate) fn pixels_in_a_unit(&self) -> f32 {
+        self.viewport.size.y / (2.0 * self.spread.y)
+    }
+
+    pub(crate) fn frustum(&self) -> Frustum {
+        let row = |axis: Vec3| {
+            let way = self.to_view.inverse() * axis;
+            way.extend(-way.dot(self.camera.origin))
+        };
+        let [across, up] = [Vec3::NEG_Y / self.spread.x, Vec3::Z / self.spread.y].map(row);
+        Frustum::new(Mat4::from_cols(across, up, Vec4::W, row(Vec3::X)).transpose(), Vec4::ZERO)
+    }
+
     /// In pixels from the viewport's corner, and whether it is in front. What is behind is far outside.
     pub fn project(&self, point: Vec3) -> (Vec2, bool) {
         let seen = self.to_view * (point - self.camera.origin);
@@ -128,13 +163,15 @@ impl Lens {
 pub struct Sight<'a> {
     /// `None` sees everything.
     lens: Option<Lens>,
-    clusters: Option<(&'a Bsp, ClusterSet)>,
+    clusters: Option<(&'a Bsp, Ref<'a, ClusterSet>)>,
+    /// For the player's own camera.
+    attention: Option<&'a Attention>,
 }
 
 impl Sight<'_> {
-    /// Whether a box may be in the frustum and in the potentially visible set.
+    /// Whether a box may be in the frustum, in the potentially visible set and behind no wall.
     pub fn sees(&self, bounds: Bounds) -> bool {
-        let is_in_sight = |(bsp, clusters): &(&Bsp, ClusterSet)| {
+        let is_in_sight = |(bsp, clusters): &(&Bsp, Ref<ClusterSet>)| {
             let (mut steps, mut is_seen, head) = (NODES_A_BOX, false, bsp.models()[0].head());
             surroundings::visit_leaves(bsp, head, &bounds, &mut steps, &mut |leaf| {
                 is_seen |= leaf.cluster().is_some_and(|it| clusters.contains(it));
@@ -142,6 +179,7 @@ impl Sight<'_> {
             is_seen || steps == 0
         };
         self.lens.is_none_or(|lens| lens.sees(bounds))
+            && self.attention.is_none_or(|it| !it.hides(&bounds))
             && self.clusters.as_ref().is_none_or(is_in_sight)
     }
 }
@@ -172,13 +210,11 @@ impl Game {
 
     pub fn sight(&self) -> Sight<'_> {
         let lens = self.convars.is_on("r_interest").then(|| self.lens());
-        let clusters = lens
-            .zip(self.surroundings())
-            .map(|(lens, Surroundings { bsp, .. })| {
-                let cluster = bsp.leaves()[bsp.leaf_at(lens.camera.origin)].cluster();
-                (bsp, bsp.visible_clusters(cluster))
-            });
-        Sight { lens, clusters }
+        let clusters = (lens.zip(self.surroundings()))
+            .and_then(|(lens, all)| Some((&all.bsp, all.seen_from(lens.camera.origin)?)));
+        let is_own = self.scene.pushed_projection().is_none();
+        let attention = (self.level.as_ref().map(|it| &it.attention)).filter(|_| is_own && lens.is_some());
+        Sight { lens, clusters, attention }
     }
 
     /// Whether nothing of the map but its sky is between two points.

@@ -8,7 +8,7 @@
 //! salvaged: the decoder then has a horizon, and stops reading there until the next full update.
 
 use super::baselines::Baselines;
-use super::history::History;
+use super::history::{History, Mark};
 use super::number::split_ubitvar;
 use super::pool::Pool;
 use super::{Entity, SERIAL_BITS, change, prop_list, slot};
@@ -67,6 +67,16 @@ impl SnapshotDecoder {
     /// The entities of the newest snapshot, by index.
     pub fn entities(&self) -> &[Option<Entity>] {
         &self.history.current
+    }
+
+    /// The present moment, for [`Self::changed_since`].
+    pub fn mark(&self) -> Mark {
+        self.history.mark()
+    }
+
+    /// Those that may have changed, some of them more than once. `None` if that is too long ago to tell.
+    pub fn changed_since(&self, mark: Mark) -> Option<impl Iterator<Item = EntityIndex>> {
+        self.history.changed_since(mark)
     }
 
     /// The tick of the newest snapshot.

@@ -4,6 +4,7 @@
 //! trip old. Each snapshot therefore keeps the entities that it replaced.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::pool::Pool;
 use super::{Entity, slot};
@@ -13,6 +14,14 @@ const MAX_SNAPSHOTS: usize = 256;
 const MAX_REPLACED_WORDS: u64 = 32 << 20;
 /// What a replaced entity costs beyond its pages.
 const OVERHEAD_WORDS: u64 = 16;
+
+/// A moment in the changes to a level's entities.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Mark {
+    /// Tells a history from every other that has had a snapshot.
+    history: u64,
+    changes: u64,
+}
 
 /// A snapshot is made by `rewind`, any number of `edit`s and `set`s, then `commit` or `abandon`.
 #[derive(Default)]
@@ -29,6 +38,8 @@ pub(super) struct History {
     /// For each entity that has changed since the oldest snapshot, and that the one being made has
     /// not mentioned yet, the place in `replaced` of its state then.
     rewound: Vec<Option<u32>>,
+    /// That of the first in `replaced`.
+    start: Mark,
 }
 
 #[derive(Clone, Copy)]
@@ -40,11 +51,23 @@ struct Snapshot {
 
 impl History {
     pub fn with_capacity(entities: usize) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(1);
         Self {
+            start: Mark { history: MADE.fetch_add(1, Relaxed), changes: 0 },
             current: Vec::with_capacity(entities),
             replaced: VecDeque::with_capacity(entities),
             ..Self::default()
         }
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark { changes: self.start.changes + self.committed as u64, ..self.start }
+    }
+
+    pub fn changed_since(&self, mark: Mark) -> Option<impl Iterator<Item = EntityIndex>> {
+        let known = mark.changes.checked_sub(self.start.changes)? as usize;
+        let is_held = mark.history == self.start.history && known <= self.committed;
+        is_held.then(|| self.replaced.range(known..self.committed).map(|it| it.0))
     }
 
     pub fn newest_tick(&self) -> Option<Tick> {
@@ -151,6 +174,7 @@ impl History {
             return;
         };
         self.committed -= oldest.replaced;
+        self.start.changes += oldest.replaced as u64;
         self.committed_words -= oldest.words;
         for (index, entity) in self.replaced.range(..oldest.replaced) {
             pool.recycle(*index, entity);
