@@ -29,7 +29,8 @@ pub struct Changes {
     /// `.pcf` files to read, besides those of the manifests.
     pub files: Vec<String>,
     pub remove: Vec<EffectId>,
-#[serde(deserialize_with = "crate::spare::read_list")] pub set: Vec<(EffectId, Effect)>,
+    #[serde(deserialize_with = "crate::spare::read_list")]
+    pub set: Vec<(EffectId, Effect)>,
     /// Systems that play to their end by themselves. No keyframe repeats them.
     pub bursts: Vec<Particles>,
 }

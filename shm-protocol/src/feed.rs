@@ -172,7 +172,8 @@ pub struct Snapshot {
     /// The number of the last [`UserCommand`] that the server had run. `None` if it has run none
     /// of those that came over this link.
     pub last_command: Option<u32>,
-#[serde(deserialize_with = "crate::spare::read_list")] pub changes: Vec<EntityChange>,
+    #[serde(deserialize_with = "crate::spare::read_list")]
+    pub changes: Vec<EntityChange>,
 }
 
 /// Props by their index in [`Class::props`].
@@ -190,7 +191,8 @@ pub enum EntityChange {
     },
     Update {
         index: u16,
-#[serde(deserialize_with = "crate::spare::read_list")]  props: Props,
+        #[serde(deserialize_with = "crate::spare::read_list")]
+        props: Props,
     },
     /// Goes out of view, and stays as a dormant entity.
     Leave {

@@ -52,7 +52,8 @@ pub enum ToRender {
     Font(FontId, Font),
     /// Adds or replaces, then removes. An instance keeps the model that its id names now.
     Instances {
-#[serde(deserialize_with = "crate::spare::read_list")] set: Vec<(InstanceId, Instance)>,
+        #[serde(deserialize_with = "crate::spare::read_list")]
+        set: Vec<(InstanceId, Instance)>,
         remove: Vec<InstanceId>,
     },
     Frame(Frame),
@@ -101,7 +102,8 @@ pub struct Frame {
     /// Game time, in seconds.
     pub time: f64,
     /// Drawn in order, each over the one before.
-#[serde(deserialize_with = "crate::spare::read_list")] pub views: Vec<View>,
+    #[serde(deserialize_with = "crate::spare::read_list")]
+    pub views: Vec<View>,
 }
 
 impl Frame {
@@ -126,7 +128,8 @@ pub struct View {
     pub viewport: Option<Rect>,
     /// Script commands interleaved with retained passes, drawn in order. State that a command
     /// sets ends with the view.
-#[serde(deserialize_with = "crate::spare::read_list")] pub commands: Vec<Draw>,
+    #[serde(deserialize_with = "crate::spare::read_list")]
+    pub commands: Vec<Draw>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -184,7 +187,8 @@ pub enum Draw {
     },
     /// A convex polygon, plain or with a material's base texture.
     Polygon {
-#[serde(deserialize_with = "crate::spare::read_list")] corners: Vec<Corner>,
+        #[serde(deserialize_with = "crate::spare::read_list")]
+        corners: Vec<Corner>,
         material: Option<MaterialId>,
         color: Color,
     },
@@ -193,7 +197,8 @@ pub enum Draw {
         font: FontId,
         at: Vec2,
         color: Color,
-#[serde(deserialize_with = "crate::spare::read_text")] text: String,
+        #[serde(deserialize_with = "crate::spare::read_text")]
+        text: String,
     },
     /// The part of a line of text that is within a rectangle, before any model matrix.
     CutText {

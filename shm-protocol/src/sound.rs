@@ -60,7 +60,7 @@ impl ToAudio {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum FromAudio {
     /// The entities that have a sound in the world, whenever they change.
-    Sounding(Vec<u16>),
+    Sounding(#[serde(deserialize_with = "crate::spare::read_list")] Vec<u16>),
     Channel(ChannelId, ChannelNews),
     /// How loud a player's last packet was, from 0 to 1.
     Loudness(u16, f32),
@@ -182,6 +182,7 @@ pub struct Emitter {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Sound {
     /// A path under `sound/`, or the name of a sound script.
+    #[serde(deserialize_with = "crate::spare::read_text")]
     pub name: String,
     pub emitter: Emitter,
     /// `None` plays it at the listener.

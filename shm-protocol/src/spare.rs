@@ -13,7 +13,8 @@ use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
 use crate::effects::{Effect, EffectId, NAME_LIMIT};
 use crate::feed::{EntityChange, FromNet, Value};
 use crate::scene::{
-    Corner, Draw, Frame, Instance, InstanceId, Pose, Projection, RenderState, ToRender, Vertex, View,
+    Corner, Draw, Frame, Instance, InstanceId, Pose, Projection, RenderState, ToRender, Vertex,
+    View,
 };
 
 /// Of each kind. A message that is larger is no steady frame's.
@@ -44,7 +45,7 @@ macro_rules! shelves {
 }
 
 shelves! {
-    Vec<u8>, Vec<EntityChange>, Vec<(u16, Value)>, Vec<(InstanceId, Instance)>, Vec<(EffectId, Effect)>,
+    Vec<u8>, Vec<u16>, Vec<EntityChange>, Vec<(u16, Value)>, Vec<(InstanceId, Instance)>, Vec<(EffectId, Effect)>,
     Vec<Affine3A>, Vec<f32>, Vec<View>, Vec<Draw>, Vec<Corner>, Vec<Vertex>, Vec<ToRender>,
     Box<RenderState>, Box<Projection>, Box<Instance>, Box<(Instance, Pose)>
 }
@@ -124,7 +125,9 @@ where
     Box::shelf().keep(kept, size_of::<T>());
 }
 
-pub(crate) fn read_list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Vec<T>, D::Error>
+pub(crate) fn read_list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Vec<T>, D::Error>
 where
     Vec<T>: Spare,
 {
@@ -140,7 +143,11 @@ where
         }
 
         fn visit_seq<A: SeqAccess<'de>>(self, mut from: A) -> Result<Vec<T>, A::Error> {
-            let mut list = if from.size_hint() == Some(0) { Vec::new() } else { list() };
+            let mut list = if from.size_hint() == Some(0) {
+                Vec::new()
+            } else {
+                list()
+            };
             while let Some(element) = from.next_element()? {
                 list.push(element);
             }
@@ -150,7 +157,9 @@ where
     from.deserialize_seq(Elements(PhantomData))
 }
 
-pub(crate) fn read_box<'de, D: Deserializer<'de>, T: Deserialize<'de>>(from: D) -> Result<Box<T>, D::Error>
+pub(crate) fn read_box<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Box<T>, D::Error>
 where
     Box<T>: Spare,
 {
@@ -212,6 +221,14 @@ impl crate::feed::Snapshot {
             }
         }
         give(self.changes);
+    }
+}
+
+impl crate::sound::ToAudio {
+    pub fn recycle(self) {
+        if let Self::Play(sound) = self {
+            give(sound.name.into_bytes());
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turns the game realm's messages into voices: scripts, channels and the voice budget.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use formats::sound::SoundName;
@@ -50,7 +50,8 @@ pub struct Mixer {
     pub(crate) guest: Option<GuestId>,
     speakers: Speakers,
     /// As the game realm was last told.
-    sounding: BTreeSet<u16>,
+    /// In order.
+    sounding: Vec<u16>,
     volume: Option<f32>,
 }
 
@@ -71,7 +72,7 @@ impl Mixer {
             guests: BTreeMap::new(),
             guest: None,
             speakers: Speakers::default(),
-            sounding: BTreeSet::new(),
+            sounding: Vec::new(),
             volume: None,
         }
     }
@@ -146,11 +147,14 @@ impl Mixer {
 
     fn tell_sounding(&mut self) {
         let placed = self.cues().filter(|cue| cue.placement.origin.is_some());
-        let sounding = BTreeSet::from_iter(placed.map(|cue| cue.emitter.entity));
+        let mut sounding = shm_protocol::spare::collect(placed.map(|cue| cue.emitter.entity));
+        sounding.sort_unstable();
+        sounding.dedup();
         if sounding != self.sounding {
-            (self.news).push(FromAudio::Sounding(sounding.iter().copied().collect()));
-            self.sounding = sounding;
+            self.sounding.clone_from(&sounding);
+            self.news.push(FromAudio::Sounding(sounding.clone()));
         }
+        shm_protocol::spare::give(sounding);
     }
 
     pub(crate) fn handle(&mut self, message: ToAudio) -> Result<()> {

@@ -55,7 +55,7 @@ fn serve(
 ) -> Result<()> {
     let mut realm = Peer::<FromAudio, ToAudio>::new(Route::Audio);
     let mut guests = BTreeMap::<GuestId, Peer<FromAudio, ToAudio>>::new();
-    let mut last_turn = worker.clock.now();
+    let (mut last_turn, mut inbox) = (worker.clock.now(), Vec::new());
     loop {
         let version = worker.setup.mounts.version;
         while let Some(event) = worker.next_event()? {
@@ -73,7 +73,9 @@ fn serve(
                 _ => {}
             }
         }
-        let (messages, convars) = (realm.receive(), &worker.setup.convars);
+        inbox.clear();
+        realm.receive_into(&mut inbox);
+        let convars = &worker.setup.convars;
         let now = worker.clock.now();
         let passed = now.saturating_sub(std::mem::replace(&mut last_turn, now));
         let mut news = microphone.listen(convars.is_on("voice_enable"));
@@ -85,7 +87,7 @@ fn serve(
             mixer.set_volume(convars.number("volume"));
             mixer.music_volume = convars.number("snd_musicvolume");
             mixer.advance(passed.as_secs_f32());
-            mixer.update(messages)?;
+            mixer.update(inbox.drain(..))?;
             news.append(&mut mixer.news);
         }
         tell(&mut realm, news);

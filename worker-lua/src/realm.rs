@@ -39,6 +39,7 @@ pub(crate) struct Realm {
     net: Peer<ToNet, FromNet>,
     /// Kept from turn to turn for its memory.
     feed: Vec<FromNet>,
+    heard: Vec<FromAudio>,
     render: renderer::Shared,
     audio: Peer<ToAudio, FromAudio>,
     fetch: Peer<ToFetch, FromFetch>,
@@ -86,6 +87,7 @@ impl Realm {
             viewer: None,
             net: Peer::new(Route::Net),
             feed: Vec::new(),
+            heard: Vec::new(),
             render: scripts
                 .as_ref()
                 .map(|it| Rc::clone(&it.renderer))
@@ -209,7 +211,10 @@ impl Realm {
         let inputs = self.render.borrow_mut().receive();
         self.net.receive_into(&mut self.feed);
         let feed = self.feed.drain(..);
-        (self.audio.receive().into_iter()).for_each(|message| self.game.hear_mixer(message));
+        self.audio.receive_into(&mut self.heard);
+        self.heard
+            .drain(..)
+            .for_each(|message| self.game.hear_mixer(message));
         let answers = self.fetch.receive();
         // Requests wait in the game, not in the ring's backlog, whose limit would condemn fetch.
         self.game.follow_web(answers, self.fetch.backlog() == 0);
@@ -307,7 +312,9 @@ impl Realm {
         if now >= self.next_world_report {
             self.next_world_report = now + WORLD_REPORT_INTERVAL;
             if !(self.told_world.as_ref()).is_some_and(|it| self.game.is_world(it.as_ref())) {
-                report(Report::World(self.told_world.insert(self.game.world()).clone()));
+                report(Report::World(
+                    self.told_world.insert(self.game.world()).clone(),
+                ));
             }
         }
         let next_tick = self.game.next_tick().unwrap_or(Duration::MAX);
@@ -394,6 +401,7 @@ impl Realm {
             if self.audio.backlog() == 0 || !message.is_fleeting() {
                 self.audio.send(&message);
             }
+            message.recycle();
         }
         if self.render.borrow().peer.backlog() == 0 {
             let render = &mut self.render.borrow_mut().peer;

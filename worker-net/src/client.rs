@@ -24,7 +24,7 @@ use protocol::datagram::{Reassembler, Splitter, is_connectionless};
 use protocol::level::Level;
 use protocol::send_table::Store;
 use shm_protocol::control::{Connection, Report, clip};
-use shm_protocol::feed::{SLOW_LEASE_SECONDS, Event, LuaListId, ToNet};
+use shm_protocol::feed::{Event, LuaListId, SLOW_LEASE_SECONDS, ToNet};
 use shm_protocol::join::{Cause, Failure, HOLD_ADVICE, Stage};
 use tier::convars::{ConVar, ConVars, Flags};
 
@@ -208,7 +208,9 @@ impl Client {
             (ToNet::Slow { index, is_slow }, Phase::Connected(session)) => {
                 let interval = session.level.info().map_or(1.0, |it| it.tick_interval);
                 let ticks = SLOW_LEASE_SECONDS / interval * f32::from(is_slow);
-                session.memory.slow_down(index, session.level.tick(), ticks as u16);
+                session
+                    .memory
+                    .slow_down(index, session.level.tick(), ticks as u16);
             }
             (ToNet::Voice(packet), Phase::Connected(_)) => {
                 self.outgoing.queue_voice(packet, self.steam_id)

@@ -208,11 +208,18 @@ impl Feed {
             send(FromNet::Numbering(view.numbering));
         }
         let interval = view.level.info().map_or(1.0, |it| it.tick_interval);
-        let (stride, before) = (((feed::SLOW_SECONDS / interval) as u32).max(1), self.last_tick);
+        let (stride, before) = (
+            ((feed::SLOW_SECONDS / interval) as u32).max(1),
+            self.last_tick,
+        );
         // Entities take turns, so that each snapshot has its share.
-        let turn = |tick: protocol::Tick, index: u16| (tick as u32).wrapping_add(index.into()) / stride;
-        let may_wait = |index| view.memory.is_slow(index, tick) && turn(tick, index) == turn(before, index);
-        let (changes, is_complete) = self.entities.follow(view.level.snapshots(), classes, view.is_flowing, may_wait);
+        let turn =
+            |tick: protocol::Tick, index: u16| (tick as u32).wrapping_add(index.into()) / stride;
+        let may_wait =
+            |index| view.memory.is_slow(index, tick) && turn(tick, index) == turn(before, index);
+        let (changes, is_complete) =
+            self.entities
+                .follow(view.level.snapshots(), classes, view.is_flowing, may_wait);
         self.last_tick = tick;
         self.snapshot = newest.filter(|_| is_complete);
         send(FromNet::Snapshot(feed::Snapshot {

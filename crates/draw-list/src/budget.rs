@@ -1,5 +1,7 @@
 //! What drawing costs, how much a realm may spend, and the reasons for refusing it.
 
+use std::sync::LazyLock;
+
 use shm_protocol::scene::{Draw, RenderState};
 use tier::convars::ConVars;
 
@@ -72,7 +74,9 @@ impl Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self::from_convars(&ConVars::default())
+        static USUAL: LazyLock<Budget> =
+            LazyLock::new(|| Budget::from_convars(&ConVars::default()));
+        *USUAL
     }
 }
 

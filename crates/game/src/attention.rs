@@ -20,15 +20,27 @@ const NEAR_PLANE: f32 = 16.0;
 
 /// The world's faces that have solid space behind them. Vis trusts the same ones to hide things.
 pub(crate) fn walls(bsp: &Bsp) -> Vec<Wall<()>> {
-    let unseen = SurfaceFlags::SKY | SurfaceFlags::SKY_2D | SurfaceFlags::NO_DRAW | SurfaceFlags::TRANSLUCENT;
-    let world = bsp.models().first().map_or(0, |it| it.face_count.get() as usize);
+    let unseen = SurfaceFlags::SKY
+        | SurfaceFlags::SKY_2D
+        | SurfaceFlags::NO_DRAW
+        | SurfaceFlags::TRANSLUCENT;
+    let world = bsp
+        .models()
+        .first()
+        .map_or(0, |it| it.face_count.get() as usize);
     let faces = bsp.faces().iter().take(world).filter_map(|face| {
         let flags = SurfaceFlags::from_bits_retain(bsp.face_texinfo(face).flags.get());
         (face.displacement().is_none() && !flags.intersects(unseen)).then_some(())?;
         let corners = Vec::from_iter(bsp.face_vertices(face));
         // The side that is drawn is the one from which the corners go clockwise.
-        let fan = corners.windows(2).map(|it| (it[1] - corners[0]).cross(it[0] - corners[0]));
-        let normal = bsp.planes().get(usize::from(face.plane.get()))?.normal.get();
+        let fan = corners
+            .windows(2)
+            .map(|it| (it[1] - corners[0]).cross(it[0] - corners[0]));
+        let normal = bsp
+            .planes()
+            .get(usize::from(face.plane.get()))?
+            .normal
+            .get();
         let front = normal * normal.dot(fan.sum()).signum();
         let behind = corners.iter().sum::<Vec3>() / corners.len() as f32 - front;
         let contents = Contents::from_bits_retain(bsp.leaves()[bsp.leaf_at(behind)].contents.get());
@@ -68,12 +80,21 @@ impl Attention {
     /// Whether something is of interest wherever the camera points.
     pub fn insists_on(&self, center: Vec3, radius: f32) -> bool {
         let reach = (NEAR + radius).powi(2);
-        center.distance_squared(self.eye).min(center.distance_squared(self.feet)) < reach
-            || self.others.iter().any(|it| it.rate(center, radius) > Rate::Never)
+        center
+            .distance_squared(self.eye)
+            .min(center.distance_squared(self.feet))
+            < reach
+            || self
+                .others
+                .iter()
+                .any(|it| it.rate(center, radius) > Rate::Never)
     }
 
     fn with_shadow(center: Vec3, radius: f32) -> Bounds {
-        Bounds::new(center - radius - SHADOW_REACH, center + radius + SHADOW_REACH)
+        Bounds::new(
+            center - radius - SHADOW_REACH,
+            center + radius + SHADOW_REACH,
+        )
     }
 
     pub fn faces(&self, center: Vec3, radius: f32) -> bool {
@@ -98,7 +119,10 @@ impl Attention {
 impl Game {
     /// Once a frame, when the camera is placed.
     pub(crate) fn pay_attention(&mut self) -> Option<()> {
-        let (lens, is_on) = (self.main_lens(), self.convars.is_on("r_interest") && self.camera.is_some());
+        let (lens, is_on) = (
+            self.main_lens(),
+            self.convars.is_on("r_interest") && self.camera.is_some(),
+        );
         let level = self.level.as_mut()?;
         let attention = &mut level.attention;
         attention.frustum = is_on.then(|| lens.frustum());
@@ -111,7 +135,9 @@ impl Game {
         attention.occlusion.clear();
         let walls = self.map.as_ref()?.surroundings.as_ref()?.walls();
         let view = (attention.eye, NEAR_PLANE, attention.frustum.as_ref()?);
-        attention.occlusion.choose(walls, view, OCCLUDERS, |()| true);
+        attention
+            .occlusion
+            .choose(walls, view, OCCLUDERS, |()| true);
         Some(())
     }
 }

@@ -6,6 +6,7 @@ use collision::movement::{
     WaterLevel,
 };
 use glam::Vec3;
+use shm_protocol::spare;
 
 use crate::entities::{ENTITY_LIMIT, Kind};
 use crate::own_player::water_level;
@@ -93,7 +94,7 @@ impl Game {
         }
         let mut sound = sounds::footstep(step, handle.index() as u16, self.commands_made);
         if let Some(name) = self.step_sound(handle, player, step) {
-            sound.name = name;
+            spare::give(std::mem::replace(&mut sound.name, name).into_bytes());
         }
         if Some(handle) != self.viewpoint().inside {
             (sound.origin, sound.level) = (Some(player.origin), NORMAL_LEVEL);
@@ -124,6 +125,6 @@ impl Game {
         };
         let sounds = &surface?.sounds;
         let name = [&sounds.step_right, &sounds.step_left][usize::from(step.left_foot)];
-        (!name.is_empty()).then(|| name.to_string())
+        (!name.is_empty()).then(|| spare::text(name))
     }
 }

@@ -160,7 +160,9 @@ impl Game {
             let delay = f64::from(self.convars.number("cl_interp"));
             (level.entities).advance_with(level.timeline.time() - delay, Some(&level.attention));
             let is_live = level.online && self.replay.is_none();
-            self.outbox.net.extend(level.entities.take_paces().filter(|_| is_live));
+            self.outbox
+                .net
+                .extend(level.entities.take_paces().filter(|_| is_live));
         }
     }
 

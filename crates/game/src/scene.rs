@@ -8,10 +8,10 @@ mod scripted;
 mod sight;
 
 use rustc_hash::FxHashMap;
-use shm_protocol::spare;
 use shm_protocol::scene::{
     Environment, Font, FontId, ID_LIMIT, Instance, InstanceId, MaterialId, ModelId, ToRender,
 };
+use shm_protocol::spare;
 
 pub use sight::{Lens, Sight, Surroundings};
 

@@ -13,6 +13,7 @@ use glam::Vec3;
 use rustc_hash::FxHashMap;
 use shm_protocol::feed::ServerSound;
 use shm_protocol::sound::{CHANNEL_STATIC, Emitter, FromAudio, Sound, ToAudio};
+use shm_protocol::spare;
 
 use crate::entities::sane;
 use crate::{EntityHandle, Game};
@@ -67,7 +68,8 @@ pub struct Sounds {
 
 impl Sounds {
     pub fn script(&self, name: &str) -> Option<&SoundScript> {
-        self.added.get(name)
+        // Looking one up copies its name, and most realms have added none.
+        self.added.names().next().and_then(|_| self.added.get(name))
     }
 
     pub fn script_names(&self) -> impl Iterator<Item = &str> {
@@ -125,14 +127,20 @@ pub(crate) fn interface(name: String) -> Sound {
 
 /// Each foot has two sounds, between which `tick` chooses.
 pub(crate) fn footstep(step: Footstep, player: u16, tick: u32) -> Sound {
-    let number = 1 + u32::from(step.left_foot) + tick % 2 * 2;
+    const NAMES: [&str; 4] = [
+        "player/footsteps/concrete1.wav",
+        "player/footsteps/concrete2.wav",
+        "player/footsteps/concrete3.wav",
+        "player/footsteps/concrete4.wav",
+    ];
+    let name = NAMES[usize::from(step.left_foot) + tick as usize % 2 * 2];
     Sound {
         emitter: Emitter {
             entity: player,
             channel: CHANNEL_BODY,
         },
         volume: step.volume,
-        ..interface(format!("player/footsteps/concrete{number}.wav"))
+        ..interface(spare::text(name))
     }
 }
 
@@ -240,7 +248,7 @@ impl Game {
         };
         let (emitter, name) = (
             Emitter { entity, channel },
-            sounds.names.get(&sent.sound).cloned(),
+            sounds.names.get(&sent.sound).map(|it| spare::text(it)),
         );
         let sound = |name| Sound {
             name,
@@ -323,6 +331,7 @@ impl Game {
                 self.sounds()
                     .into_iter()
                     .for_each(|it| it.sounding.clone_from(&entities));
+                spare::give(entities);
             }
             FromAudio::Channel(id, news) => self.hear_channel(id, news),
             FromAudio::Loudness(player, loudness) => self.voices.measure(player, loudness),

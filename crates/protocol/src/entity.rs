@@ -121,6 +121,17 @@ impl Entity {
         self.is_same_entity(other) && self.dormant == other.dormant && self.shares_page(other, 1)
     }
 
+    /// Makes it equal to a later state. A page of often changing props that it alone has held on to is
+    /// written over, since the decoder could not take that back.
+    pub fn follow(&mut self, later: &Self) {
+        let own = Rc::get_mut(&mut self.pages[0]).filter(|it| it.len() == later.pages[0].len());
+        let page = own
+            .map(|it| it.copy_from_slice(&later.pages[0]))
+            .map(|()| Rc::clone(&self.pages[0]));
+        self.clone_from(later);
+        page.into_iter().for_each(|it| self.pages[0] = it);
+    }
+
     fn shares_page(&self, other: &Self, page: usize) -> bool {
         Rc::ptr_eq(&self.pages[page], &other.pages[page])
             && Rc::ptr_eq(&self.unsized_values, &other.unsized_values)

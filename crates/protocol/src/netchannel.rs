@@ -138,10 +138,15 @@ impl Channel {
 
     /// Builds the next packet. The unreliable messages are left out if they do not fit.
     pub fn packet(&mut self, unreliable: BitReader) -> Vec<u8> {
+        self.packet_in(Vec::new(), unreliable)
+    }
+
+    /// The same, in the memory of an earlier one.
+    pub fn packet_in(&mut self, memory: Vec<u8>, unreliable: BitReader) -> Vec<u8> {
         self.last_sent = self.last_sent.wrapping_add(1);
         self.owes_acknowledgement = false;
         let mut flags = HAS_CHALLENGE;
-        let mut writer = BitWriter::new();
+        let mut writer = BitWriter::reusing(memory);
         writer.i32(self.last_sent);
         writer.i32(self.last_received);
         writer.bytes(&[0; CHECKSUM_BYTES.end - FLAGS_OFFSET]);

@@ -273,7 +273,9 @@ impl Worker {
         }
         let sleep = || ppoll(&mut watched[..length], Some(timeout.into()), None);
         let has_looked = timed(Counter::WakeNanos, sleep).is_ok();
-        let silent = watched[1..length].iter().filter(|it| has_looked && it.any() == Some(false));
+        let silent = watched[1..length]
+            .iter()
+            .filter(|it| has_looked && it.any() == Some(false));
         SILENT.set(silent.fold(0, |bits, it| bits | bit_of(it.as_fd())));
         has_looked && watched[0].any() == Some(true)
     }

@@ -4,6 +4,7 @@
 
 use glam::Vec2;
 use shm_protocol::scene::{Color, Corner, Draw, FontId, MaterialId, Rect};
+use shm_protocol::spare;
 
 use crate::{Flags, Font, Panel};
 
@@ -97,9 +98,11 @@ impl Canvas {
         for (axis, side, sign) in [(0, 0, 1.0), (0, 1, -1.0), (1, 0, 1.0), (1, 1, -1.0)] {
             let depth = |it: &Corner| (it.position[axis] - self.clip[side][axis]) * sign;
             if corners.iter().all(|it| depth(it) <= 0.0) {
+                spare::give(corners);
                 return None;
             } else if corners.iter().any(|it| depth(it) < 0.0) {
-                corners = inside(&corners, depth);
+                let kept = inside(&corners, depth);
+                spare::give(std::mem::replace(&mut corners, kept));
             }
         }
         let color = self.faded(color);
@@ -132,7 +135,7 @@ impl Canvas {
                         font,
                         at,
                         color,
-                        text: shm_protocol::spare::text(text),
+                        text: spare::text(text),
                     },
                     false => Draw::CutText {
                         font,
@@ -154,7 +157,7 @@ impl Canvas {
 
 /// The part of a convex polygon where `depth` is not negative.
 fn inside(corners: &[Corner], depth: impl Fn(&Corner) -> f32) -> Vec<Corner> {
-    let mut kept = Vec::with_capacity(corners.len() + 1);
+    let mut kept = spare::list();
     for (from, to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
         let (start, end) = (depth(from), depth(to));
         kept.extend((start >= 0.0).then_some(*from));

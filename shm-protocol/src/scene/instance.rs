@@ -71,9 +71,11 @@ impl Instance {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pose {
     /// For each of the model's bones, how it moves its vertices, in the model's space.
-#[serde(deserialize_with = "crate::spare::read_list")] pub bones: Vec<Affine3A>,
+    #[serde(deserialize_with = "crate::spare::read_list")]
+    pub bones: Vec<Affine3A>,
     /// The weight of each of the model's flexes.
-#[serde(deserialize_with = "crate::spare::read_list")] pub flexes: Vec<f32>,
+    #[serde(deserialize_with = "crate::spare::read_list")]
+    pub flexes: Vec<f32>,
     /// What the eyes look at, in the model's space.
     pub gaze: Option<Vec3>,
 }

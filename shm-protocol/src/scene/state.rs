@@ -201,5 +201,6 @@ impl Default for Vertex {
 pub struct Mesh {
     /// Pairs of vertices make lines. Otherwise threes make triangles, clockwise from the front.
     pub is_lines: bool,
-#[serde(deserialize_with = "crate::spare::read_list")] pub vertices: Vec<Vertex>,
+    #[serde(deserialize_with = "crate::spare::read_list")]
+    pub vertices: Vec<Vertex>,
 }

@@ -95,12 +95,12 @@ impl Mirror {
                     props: Vec::with_capacity(props.len()),
                 };
                 merge(&mut entity.props, props);
-                self.entities.resize_with(self.entities.len().max(usize::from(index) + 1), || None);
+                self.entities
+                    .resize_with(self.entities.len().max(usize::from(index) + 1), || None);
                 self.entities[usize::from(index)] = Some(entity);
             }
             EntityChange::Update { index, ref props } => {
-                (self.slot(index).into_iter().flatten())
-                    .for_each(|it| merge(&mut it.props, props));
+                (self.slot(index).into_iter().flatten()).for_each(|it| merge(&mut it.props, props));
             }
             EntityChange::Leave { index } => {
                 (self.slot(index).into_iter().flatten()).for_each(|it| it.is_dormant = true);
@@ -126,7 +126,9 @@ impl Mirror {
         let Some(tick) = self.tick else {
             return all;
         };
-        let entities = (0..=u16::MAX).zip(&self.entities).filter_map(|(index, it)| Some((index, it.as_ref()?)));
+        let entities = (0..=u16::MAX)
+            .zip(&self.entities)
+            .filter_map(|(index, it)| Some((index, it.as_ref()?)));
         let changes = entities.flat_map(|(index, entity)| {
             let enter = EntityChange::Enter {
                 index,

@@ -30,7 +30,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.count_motes", count_motes),
     ("engine.mote_collisions", mote_collisions),
     ("engine.hide_emitter", hide_emitter),
-    ("engine.draw_motes", |call| said(call.game.draw_motes(call.number(1).ok().map(|it| it as u32)))),
+    ("engine.draw_motes", |call| said(call.game.draw_motes(call.is_true(1).then(|| call.number(1).ok()).flatten().map(|it| it as u32)))),
 
     ("engine.add_particle_file", |call| call.text(1).map(|path| call.game.scene.effects.add_particle_file(&path))),
     ("engine.burst", burst),

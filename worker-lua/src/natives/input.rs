@@ -101,7 +101,10 @@ fn set_cursor(call: &mut Call<'_>) -> Outcome {
 
 /// `(shows_cursor, the panel that has the mouse)`: tells the window, and the game, how things stand.
 fn wish(call: &mut Call<'_>) -> Outcome {
-    let (tree, pointed): (&Tree, _) = (call.tree(), call.panel(2).ok());
+    let (tree, pointed): (&Tree, _) = (
+        call.tree(),
+        call.is_true(2).then(|| call.panel(2).ok()).flatten(),
+    );
     let shape = pointed.and_then(|it| tree[it].cursor);
     let entry = tree.focus().filter(|&it| tree[it].is(Flags::TAKES_TEXT));
     let wishes = Wishes {

@@ -64,7 +64,7 @@ fn draw(
 ) -> Outcome {
     let color = call.color(2)?;
     let vertices = vertices.into_iter().map(|it| Vertex { color, ..it });
-    record(call, is_lines, vertices.collect())
+    record(call, is_lines, shm_protocol::spare::collect(vertices))
 }
 
 fn record(call: &mut Call<'_>, is_lines: bool, vertices: Vec<Vertex>) -> Outcome {

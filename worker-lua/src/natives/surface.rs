@@ -2,6 +2,7 @@
 
 use glam::Vec2;
 use shm_protocol::scene::{Color, Corner, Draw, MaterialId};
+use shm_protocol::spare;
 use vgui::{Canvas, Typeface};
 
 use super::Library;
@@ -163,17 +164,23 @@ fn draw_picture(call: &mut Call<'_>, [left, top, right, bottom]: [f32; 4]) -> Ou
     show(
         call,
         pen.canvas()
-            .polygon(corners.into(), pen.material, pen.color),
+            .polygon(spare::collect(corners), pen.material, pen.color),
     )
 }
 
 /// `(textured, x, y, u, v, x, y, u, v, …)`.
 fn draw_polygon(call: &mut Call<'_>) -> Outcome {
-    let corners = (2..call.argument_count()).step_by(4).map(|first| {
-        let (position, uv) = (point(call, first)?, point(call, first + 2)?);
-        Ok(Corner { position, uv })
-    });
-    let (corners, pen) = (corners.collect::<Outcome<_>>()?, &call.host.pen);
+    let corners = (2..call.argument_count())
+        .step_by(4)
+        .map(|first| -> Outcome<_> {
+            let (position, uv) = (point(call, first)?, point(call, first + 2)?);
+            Ok(Corner { position, uv })
+        });
+    let mut list = spare::list();
+    for corner in corners {
+        list.push(corner?);
+    }
+    let (corners, pen) = (list, &call.host.pen);
     let material = pen.material.filter(|_| call.is_true(1));
     show(call, pen.canvas().polygon(corners, material, pen.color))
 }

@@ -20,7 +20,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.weapon_script", weapon_script),
     ("engine.precached_model", precached_model),
     ("engine.select_weapon", |call| handle(call).map(|it| call.game.select_weapon(it.index() as u16))),
-    ("engine.highlight", |call| { call.game.weapons.highlighted = handle(call).ok(); Ok(()) }),
+    ("engine.highlight", |call| { call.game.weapons.highlighted = call.is_true(1).then(|| handle(call).ok()).flatten(); Ok(()) }),
     ("engine.highlighted", |call| push_entity(call, call.game.weapons.highlighted)),
     ("engine.set_deploy_speed", |call| call.optional(1).map(|it| call.game.weapons.deploy_speed = it.map(|[speed]| speed))),
     ("engine.reload", reload),

@@ -4,10 +4,12 @@ use shm_protocol::link::decode_exactly;
 use shm_protocol::sound::ToAudio;
 
 use super::stage::{Setting, Stage};
-use super::*;
 
 /// The message as its reader gets it, by way of `bytes`.
-pub(super) fn carried<T: serde::Serialize + serde::de::DeserializeOwned>(message: &T, bytes: &mut Vec<u8>) -> T {
+pub(super) fn carried<T: serde::Serialize + serde::de::DeserializeOwned>(
+    message: &T,
+    bytes: &mut Vec<u8>,
+) -> T {
     bytes.clear();
     decode_exactly(postcard::to_io(message, bytes).unwrap()).unwrap()
 }
@@ -17,8 +19,16 @@ pub(super) fn carried<T: serde::Serialize + serde::de::DeserializeOwned>(message
 fn a_steady_frame_allocates_nothing_from_the_datagram_to_the_renderer() {
     if std::env::var_os("ALONE").is_none() {
         let mut test = std::process::Command::new(std::env::current_exe().unwrap());
-        let output = test.env("ALONE", "1").arg("a_steady_frame_allocates_nothing_from").output().unwrap();
-        return assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        let output = test
+            .env("ALONE", "1")
+            .arg("a_steady_frame_allocates_nothing_from")
+            .output()
+            .unwrap();
+        return assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stdout)
+        );
     }
     let stage = &mut Stage::new(&Setting {
         has_map: true,
@@ -52,7 +62,10 @@ const THINGS: &str = r#"
 
 #[test]
 fn entities_that_are_unseen_or_over_the_budget_are_not_drawn_but_think_and_sound() {
-    let stage = &mut Stage::new(&Setting { has_map: true, ..Setting::default() });
+    let stage = &mut Stage::new(&Setting {
+        has_map: true,
+        ..Setting::default()
+    });
     stage.realm.set("r_scripted_budget", "2");
     stage.realm.frames(2);
     stage.realm.command(&["lua_run_cl", THINGS]);
@@ -60,14 +73,22 @@ fn entities_that_are_unseen_or_over_the_budget_are_not_drawn_but_think_and_sound
     stage.realm.game.outbox.audio.clear();
     stage.realm.frames(1);
     let sounds = stage.realm.game.outbox.audio.iter();
-    assert_eq!(sounds.filter(|it| matches!(it, ToAudio::Play(it) if it.name == "hum.wav")).count(), 4);
+    assert_eq!(
+        sounds
+            .filter(|it| matches!(it, ToAudio::Play(it) if it.name == "hum.wav"))
+            .count(),
+        4
+    );
     let mut tell = |interest| {
         stage.realm.set("r_interest", interest);
         stage.realm.frames(1);
         let line = "local all = '' for _, it in ipairs(things) do all = all .. math.min(it.thoughts, 1) .. math.min(it.draws, 1) .. ' ' end print(all)";
         stage.realm.command(&["lua_run_cl", line]);
         stage.frame();
-        stage.printed.pop().unwrap_or_else(|| panic!("{:?}", stage.faults))
+        stage
+            .printed
+            .pop()
+            .unwrap_or_else(|| panic!("{:?}", stage.faults))
     };
     assert_eq!(tell("1").trim(), "10 11 11 10");
     assert_eq!(tell("0").trim(), "11 11 11 11");

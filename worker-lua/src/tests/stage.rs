@@ -177,10 +177,14 @@ impl Stage {
     /// Plays a frame in which messages are encoded and decoded as between processes. Returns how often
     /// the client allocated.
     pub fn count_allocations(&mut self, bytes: &mut Vec<u8>) -> u64 {
-        let (realm, line) = (&mut self.realm, self.line.as_mut().expect("the test has no server"));
+        let (realm, line) = (
+            &mut self.realm,
+            self.line.as_mut().expect("the test has no server"),
+        );
         let (address, now) = (SocketAddr::from((Ipv4Addr::LOCALHOST, 1)), realm.now);
         let mut datagrams = Vec::new();
-        line.server.advance(now, |_, it| datagrams.push(it.to_vec()));
+        line.server
+            .advance(now, |_, it| datagrams.push(it.to_vec()));
         let mut answer = Vec::with_capacity(1 << 12);
         let counted = allocation_counter::measure(|| {
             datagrams.iter().for_each(|it| line.client.receive(it, now));
@@ -189,7 +193,10 @@ impl Stage {
                 message.recycle();
             });
             realm.frames(1);
-            realm.game.scene.commit(|message| carried(message, bytes).recycle());
+            realm
+                .game
+                .scene
+                .commit(|message| carried(message, bytes).recycle());
             for message in realm.game.outbox.audio.drain(..) {
                 carried(&message, bytes).recycle();
                 message.recycle();

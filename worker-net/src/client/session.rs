@@ -57,6 +57,7 @@ pub(super) struct Session {
     pub acknowledged: i32,
     last_sent: Duration,
     unreliable: BitWriter,
+    packet: Vec<u8>,
 }
 
 impl Session {
@@ -83,6 +84,7 @@ impl Session {
             acknowledged: 0,
             last_sent: Duration::ZERO,
             unreliable: BitWriter::new(),
+            packet: Vec::new(),
         }
     }
 
@@ -304,7 +306,9 @@ impl Session {
             }
             self.commands.write(&mut self.channel, unreliable, dialect);
             outgoing.write_unreliable(self.level_id, unreliable, dialect);
-            send(&self.channel.packet(unreliable.reader()));
+            self.packet =
+                (self.channel).packet_in(std::mem::take(&mut self.packet), unreliable.reader());
+            send(&self.packet);
             self.last_sent = now;
         }
     }

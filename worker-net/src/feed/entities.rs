@@ -56,7 +56,8 @@ impl Known {
         }
         for (word, mut bits) in (0..).zip(seen[..words].iter().copied()) {
             while bits != 0 {
-                self.stale.push(word * 64 + bits.trailing_zeros() as EntityIndex);
+                self.stale
+                    .push(word * 64 + bits.trailing_zeros() as EntityIndex);
                 bits &= bits - 1;
             }
         }
@@ -65,9 +66,14 @@ impl Known {
     }
 
     /// Looks at every entity, and lets nothing wait.
-    fn catch_up(&mut self, newest: &[Option<Entity>], classes: &Classes) -> (Vec<EntityChange>, bool) {
+    fn catch_up(
+        &mut self,
+        newest: &[Option<Entity>],
+        classes: &Classes,
+    ) -> (Vec<EntityChange>, bool) {
         self.stale.clear();
-        self.stale.extend((0..self.entities.len().max(newest.len())).map(|it| it as EntityIndex));
+        self.stale
+            .extend((0..self.entities.len().max(newest.len())).map(|it| it as EntityIndex));
         self.spawning = 0;
         self.tell(newest, classes, usize::MAX, |_| false)
     }
@@ -75,18 +81,44 @@ impl Known {
     /// An entity that has come into view at an index where the realm knows none.
     fn newcomer<'a>(&self, index: EntityIndex, newest: &'a [Option<Entity>]) -> Option<&'a Entity> {
         let is_free = !matches!(self.entities.get(usize::from(index)), Some(Some(_)));
-        is_free.then(|| newest.get(usize::from(index))?.as_ref().filter(|it| !it.dormant))?
+        is_free.then(|| {
+            newest
+                .get(usize::from(index))?
+                .as_ref()
+                .filter(|it| !it.dormant)
+        })?
     }
 
     /// Any other entity that comes may need the props, as a rope does, and so brings them all.
-    fn spawn_allowance(&mut self, newest: &[Option<Entity>], classes: &Classes, is_flowing: bool) -> usize {
-        let newcomers = self.stale.iter().filter_map(|&it| self.newcomer(it, newest));
+    fn spawn_allowance(
+        &mut self,
+        newest: &[Option<Entity>],
+        classes: &Classes,
+        is_flowing: bool,
+    ) -> usize {
+        let newcomers = self
+            .stale
+            .iter()
+            .filter_map(|&it| self.newcomer(it, newest));
         let (count, are_plain) = newcomers.fold((0_usize, true), |(count, are_plain), it| {
-            (count + 1, are_plain && classes.all()[usize::from(it.class())].name == PLAIN_PROP)
+            (
+                count + 1,
+                are_plain && classes.all()[usize::from(it.class())].name == PLAIN_PROP,
+            )
         });
-        let share = count.div_ceil(SPAWN_SNAPSHOTS - self.spawning).max(SPAWNS_AT_ONCE);
-        let allowance = if are_plain && is_flowing { share } else { count };
-        self.spawning = if count > allowance { self.spawning + 1 } else { 0 };
+        let share = count
+            .div_ceil(SPAWN_SNAPSHOTS - self.spawning)
+            .max(SPAWNS_AT_ONCE);
+        let allowance = if are_plain && is_flowing {
+            share
+        } else {
+            count
+        };
+        self.spawning = if count > allowance {
+            self.spawning + 1
+        } else {
+            0
+        };
         allowance
     }
 
@@ -105,7 +137,9 @@ impl Known {
             let new = newest.get(usize::from(index)).and_then(Option::as_ref);
             let waits = match (&self.entities[usize::from(index)], new) {
                 (Some(known), Some(new)) => may_wait(index) && known.is_moved_copy_of(new),
-                (None, Some(new)) if !new.dormant => spawns.checked_sub(1).map(|left| spawns = left).is_none(),
+                (None, Some(new)) if !new.dormant => {
+                    spawns.checked_sub(1).map(|left| spawns = left).is_none()
+                }
                 _ => false,
             };
             if waits || bytes > SNAPSHOT_BYTES {
@@ -141,11 +175,13 @@ impl Known {
             return None;
         }
         let class = &classes.all()[usize::from(new.class())];
-        let old = known.replace(new.clone());
-        match old.filter(|old| old.is_same_entity(new) && !old.dormant) {
+        let change = match known
+            .as_ref()
+            .filter(|old| old.is_same_entity(new) && !old.dormant)
+        {
             old if new.dormant => old.map(|_| EntityChange::Leave { index }),
             Some(old) => {
-                let props = spare::collect(changes(new, &old, class));
+                let props = spare::collect(changes(new, old, class));
                 (!props.is_empty()).then_some(EntityChange::Update { index, props })
             }
             None => {
@@ -160,7 +196,12 @@ impl Known {
                     props: changed_props(new, blank, class),
                 })
             }
+        };
+        match known {
+            Some(known) => known.follow(new),
+            None => *known = Some(new.clone()),
         }
+        change
     }
 }
 
@@ -175,7 +216,11 @@ pub(crate) fn changed_props(new: &Entity, old: &Entity, class: &Class) -> Props 
     changes(new, old, class).collect()
 }
 
-fn changes<'a>(new: &'a Entity, old: &'a Entity, class: &'a Class) -> impl Iterator<Item = (u16, feed::Value)> {
+fn changes<'a>(
+    new: &'a Entity,
+    old: &'a Entity,
+    class: &'a Class,
+) -> impl Iterator<Item = (u16, feed::Value)> {
     new.changes_from(old, class).map(|prop| {
         let mut values = new.values(prop).map(scalar);
         let value = if prop.is_array() {

@@ -66,9 +66,9 @@ fn play(mut worker: Worker, mut replay: Replay) -> Result<()> {
         let mut sleep = replay.idle_time();
         if realm.is_attached() && realm.backlog() == 0 {
             replay.publish(|message| {
- realm.send(&message);
- message.recycle();
-});
+                realm.send(&message);
+                message.recycle();
+            });
             realm.flush();
         } else {
             replay.hold();

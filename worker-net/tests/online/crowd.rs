@@ -7,7 +7,12 @@ use crate::game::{Game, Weather, content, scene};
 const PROP: &str = "CPhysicsProp";
 
 fn joined(bots: u32, props: u32) -> Game {
-    let mut game = Game::start(content(&[]), &scene(bots, props, 0), Weather::default(), &["a"]);
+    let mut game = Game::start(
+        content(&[]),
+        &scene(bots, props, 0),
+        Weather::default(),
+        &["a"],
+    );
     game.join();
     game
 }
@@ -18,7 +23,9 @@ fn a_slow_prop_is_told_of_in_every_sixth_snapshot_until_that_lapses() {
     let index = game.realm().of_class(PROP)[0];
     let moves = |game: &mut Game, ticks| {
         let has_moved = |_: &u32| {
-            let place = |game: &Game| ["m_vecOrigin", "m_angRotation"].map(|it| game.realm().vector(index, it));
+            let place = |game: &Game| {
+                ["m_vecOrigin", "m_angRotation"].map(|it| game.realm().vector(index, it))
+            };
             let before = place(game);
             game.tick();
             place(game) != before
@@ -28,7 +35,10 @@ fn a_slow_prop_is_told_of_in_every_sixth_snapshot_until_that_lapses() {
     // It rests now and then.
     while moves(&mut game, 10) > 0 {}
     while moves(&mut game, 10) < 10 {}
-    game.seats[0].client.send(ToNet::Slow { index, is_slow: true });
+    game.seats[0].client.send(ToNet::Slow {
+        index,
+        is_slow: true,
+    });
     assert_eq!(moves(&mut game, 60), 10);
     moves(&mut game, 75);
     assert_eq!(moves(&mut game, 12), 12);
@@ -45,7 +55,10 @@ fn props_that_spawn_together_come_in_parts_and_before_what_follows_them() {
     for _ in 0..20 {
         game.tick();
         counts.push(game.realm().of_class(PROP).len());
-        assert!(!has_heard(&game) || counts.last() == Some(&100), "{counts:?}");
+        assert!(
+            !has_heard(&game) || counts.last() == Some(&100),
+            "{counts:?}"
+        );
     }
     counts.retain(|&it| it > 0);
     counts.dedup();
@@ -59,5 +72,7 @@ fn props_that_spawn_together_come_in_parts_and_before_what_follows_them() {
         assert_eq!([count("CGMOD_Player"), count(PROP)], [bots + 1, props]);
     }
     game.seats[0].command("practice_bots 4");
-    game.until("it is refused", |it| it.seats[0].has_printed("This server was started with room for 3"));
+    game.until("it is refused", |it| {
+        it.seats[0].has_printed("This server was started with room for 3")
+    });
 }

@@ -203,13 +203,15 @@ impl Renderer {
         match message {
             ToRender::Frame(frame) => {
                 let survey = Survey::of(&frame, &mut self.lists.targets);
-                std::mem::replace(&mut self.frame, (frame, survey)).0.recycle();
+                std::mem::replace(&mut self.frame, (frame, survey))
+                    .0
+                    .recycle();
                 self.kept = None;
             }
             ToRender::Paint(frame) => {
- self.paint(&frame, None);
- frame.recycle();
-}
+                self.paint(&frame, None);
+                frame.recycle();
+            }
             ToRender::Read { ticket, frame } => self.paint(&frame, Some(ticket)),
             ToRender::Target(id, it) => realm.add_target(id, it, &mut scene.assets, &self.screen),
             ToRender::Mesh(id, mesh) => realm.set_mesh(id, mesh, &scene.assets),

@@ -75,9 +75,9 @@ impl Scene {
             }
             ToRender::Font(FontId(id), font) => names.fonts.set(id, Pen::new(&font, assets)),
             ToRender::Instances { set, remove } => {
- self.place(&set, &remove);
- shm_protocol::spare::give(set);
-}
+                self.place(&set, &remove);
+                shm_protocol::spare::give(set);
+            }
             ToRender::Pose(id, pose) => self.instances.set_pose(id, pose),
             ToRender::Effects(changes) => self.effects.apply(changes, assets),
             ToRender::Environment(environment) => self.set_environment(&environment),

@@ -63,9 +63,13 @@ impl Mail {
         }
         let (instances, text) = match message {
             ToRender::Frame(frame) => {
- self.redraw = true;
- return self.frame.replace(frame).into_iter().for_each(Frame::recycle);
-}
+                self.redraw = true;
+                return self
+                    .frame
+                    .replace(frame)
+                    .into_iter()
+                    .for_each(Frame::recycle);
+            }
             ToRender::Desktop(_) => return,
             ToRender::Reset { ref map } => {
                 // All that came before is about to be forgotten.
@@ -100,8 +104,8 @@ impl Mail {
         };
         self.weight += 1 + instances + text.len() / BYTES_IN_A_UNIT;
         if self.messages.capacity() == 0 {
- self.messages = shm_protocol::spare::list();
-}
+            self.messages = shm_protocol::spare::list();
+        }
         self.messages.push(message);
     }
 }

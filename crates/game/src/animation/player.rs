@@ -233,7 +233,11 @@ impl Game {
         let body = state.body.as_mut()?;
         body.owed += seconds;
         let is_due = match state.rate.filter(|_| is_crowded) {
-            Some(Rate::Never) => is_turn(player.index(), [time - f64::from(seconds), time], UNSEEN_HERTZ),
+            Some(Rate::Never) => is_turn(
+                player.index(),
+                [time - f64::from(seconds), time],
+                UNSEEN_HERTZ,
+            ),
             Some(Rate::Reduced) => state.animator.is_due(Rate::Reduced, time, player.index()),
             Some(Rate::Full) | None => true,
         };

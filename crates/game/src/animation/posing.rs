@@ -38,7 +38,9 @@ pub(super) fn is_merged(entity: &Entity) -> bool {
 }
 
 fn bears_children(entities: &Entities, entity: &Entity) -> bool {
-    entities.children(entity.handle).any(|it| it.mount().is_some())
+    entities
+        .children(entity.handle)
+        .any(|it| it.mount().is_some())
 }
 
 /// How often an entity's pose is wanted. `None` if nothing that is shown depends on it.
@@ -78,7 +80,8 @@ impl State {
 impl Game {
     /// Has what a camera sees animated in the next frame, or what it would see from `elsewhere`.
     pub(crate) fn animate_for(&mut self, lens: Lens, elsewhere: Option<Vec3>) {
-        if elsewhere.is_some() || Some(lens.camera) != self.camera || self.scene.is_camera_pushed() {
+        if elsewhere.is_some() || Some(lens.camera) != self.camera || self.scene.is_camera_pushed()
+        {
             self.add_viewer(lens, elsewhere);
         }
     }
@@ -141,7 +144,10 @@ impl Game {
 
     /// Lists them in `room.posed`, and lets those sleep that have nothing more to do.
     fn pose_those_due(&mut self, room: &mut Room) -> Option<()> {
-        let (eye, budget) = (self.main_lens().camera.origin, self.convars.number("r_animation_budget") as usize);
+        let (eye, budget) = (
+            self.main_lens().camera.origin,
+            self.convars.number("r_animation_budget") as usize,
+        );
         let level = self.level.as_mut()?;
         let (attention, mut crowd) = (&level.attention, 0);
         let (entities, animations, time) = (
@@ -162,7 +168,11 @@ impl Game {
             let mut rate = rate(entities, entity, &state.animator, viewers);
             let is_lively = !state.animator.model().is_static && !is_merged(entity);
             crowd += usize::from(is_lively && rate.is_some());
-            if animations.is_crowded && is_lively && rate > Some(Rate::Never) && !bears_children(entities, entity) {
+            if animations.is_crowded
+                && is_lively
+                && rate > Some(Rate::Never)
+                && !bears_children(entities, entity)
+            {
                 let (center, radius) = state.animator.sphere();
                 let size = radius / center.distance(eye);
                 let is_optional = !attention.insists_on(center, radius);
@@ -170,7 +180,9 @@ impl Game {
                     rate = Some(Rate::Never);
                 } else if rate == Some(Rate::Full) {
                     room.sizes.push(size);
-                    rate = rate.filter(|_| size >= animations.least_size).or(Some(Rate::Reduced));
+                    rate = rate
+                        .filter(|_| size >= animations.least_size)
+                        .or(Some(Rate::Reduced));
                 }
             }
             state.rate = rate;
@@ -193,7 +205,9 @@ impl Game {
         animations.least_size = match room.sizes.len().checked_sub(budget) {
             Some(_) if budget == 0 => f32::INFINITY,
             // A little less, or one that shrinks would lose its place in every frame.
-            Some(surplus @ 1..) => *room.sizes.select_nth_unstable_by(surplus, f32::total_cmp).1 * 0.99,
+            Some(surplus @ 1..) => {
+                *room.sizes.select_nth_unstable_by(surplus, f32::total_cmp).1 * 0.99
+            }
             _ => 0.0,
         };
         room.sizes.clear();

@@ -118,10 +118,13 @@ impl Game {
 
     /// Once a frame.
     pub(super) fn burn(&mut self, seconds: f32) -> Option<()> {
-        let sources = self.entities()?.effects_but_ropes().filter(|(entity, kind)| {
-            let is_shown = !entity.dormant && !entity.has_effect(props::NO_DRAW);
-            is_shown && matches!(kind, Kind::Flame | Kind::Fire | Kind::Smoke)
-        });
+        let sources = self
+            .entities()?
+            .effects_but_ropes()
+            .filter(|(entity, kind)| {
+                let is_shown = !entity.dormant && !entity.has_effect(props::NO_DRAW);
+                is_shown && matches!(kind, Kind::Flame | Kind::Fire | Kind::Smoke)
+            });
         let (mut sources, eye): (Vec<_>, _) = (sources.collect(), self.camera?.origin);
         sources.sort_by_key(|it| it.0.pose().origin.distance_squared(eye).to_bits());
         let nearest = sources.into_iter().take(SOURCE_LIMIT);

@@ -122,7 +122,10 @@ impl Game {
             return;
         };
         let mut wanted = std::mem::take(&mut shown.wanted);
-        wanted.extend(self.networked_effects(shown.has_flashlight).filter(|it| it.1.is_valid()));
+        wanted.extend(
+            self.networked_effects(shown.has_flashlight)
+                .filter(|it| it.1.is_valid()),
+        );
         wanted.sort_unstable_by_key(|it| it.0);
         let store = &mut self.scene.effects;
         shown.placed.get_or_insert_with(|| {
@@ -152,19 +155,21 @@ impl Game {
     fn networked_effects(&self, has_flashlight: bool) -> impl Iterator<Item = (EffectId, Effect)> {
         let entities = self.level.iter().map(|level| &level.entities);
         let things = entities.clone().flat_map(move |entities| {
-            entities.effects_but_ropes().filter_map(move |(entity, kind)| {
-                let system_name = |index| self.string("ParticleEffectNames", index);
-                Some((
-                    entity.handle,
-                    networked::effect(
-                        entities,
-                        &self.level.as_ref()?.physics,
-                        entity,
-                        kind,
-                        system_name,
-                    )?,
-                ))
-            })
+            entities
+                .effects_but_ropes()
+                .filter_map(move |(entity, kind)| {
+                    let system_name = |index| self.string("ParticleEffectNames", index);
+                    Some((
+                        entity.handle,
+                        networked::effect(
+                            entities,
+                            &self.level.as_ref()?.physics,
+                            entity,
+                            kind,
+                            system_name,
+                        )?,
+                    ))
+                })
         });
         let players =
             entities.flat_map(|entities| self.players().filter_map(|it| entities.get(it)));

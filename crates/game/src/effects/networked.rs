@@ -71,7 +71,11 @@ pub struct Props {
 impl Props {
     /// The entities that a rope hangs between.
     pub(super) fn ends(&self) -> impl Iterator<Item = EntityHandle> {
-        self.anchors.iter().copied().take(2).filter(|it| it.names_a_thing())
+        self.anchors
+            .iter()
+            .copied()
+            .take(2)
+            .filter(|it| it.names_a_thing())
     }
 }
 

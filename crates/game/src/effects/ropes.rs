@@ -2,8 +2,8 @@
 
 use shm_protocol::effects::EffectId;
 
-use super::networked::{self, Kind};
 use super::Shown;
+use super::networked::{self, Kind};
 use crate::Game;
 use crate::entities::{self, Indices};
 
@@ -20,7 +20,12 @@ impl Ropes {
     fn tie(&mut self, rope: usize, ends: Option<[u16; 2]>) {
         self.ends.resize(self.ends.len().max(rope + 1), None);
         let before = std::mem::replace(&mut self.ends[rope], ends);
-        let things = |ends: Option<[u16; 2]>| ends.into_iter().flatten().filter(|&it| it > 0).map(usize::from);
+        let things = |ends: Option<[u16; 2]>| {
+            ends.into_iter()
+                .flatten()
+                .filter(|&it| it > 0)
+                .map(usize::from)
+        };
         if before != ends {
             things(before).for_each(|thing| self.tied[thing].retain(|&it| usize::from(it) != rope));
             for thing in things(ends) {
@@ -37,12 +42,19 @@ impl Game {
         let mut stale = std::mem::take(&mut shown.ropes.stale);
         for index in level.entities.take_stirred() {
             stale.insert(index);
-            (shown.ropes.tied.get(index).into_iter().flatten()).for_each(|&it| stale.insert(it.into()));
+            (shown.ropes.tied.get(index).into_iter().flatten())
+                .for_each(|&it| stale.insert(it.into()));
         }
         let (all, physics) = (&level.entities, &level.physics);
         stale.retain(|index| {
-            let (id, was_rope) = (EffectId(index as u32), matches!(shown.ropes.ends.get(index), Some(Some(_))));
-            let Some(rope) = all.at(index).filter(|it| it.kind == entities::Kind::Effect(Kind::Rope)) else {
+            let (id, was_rope) = (
+                EffectId(index as u32),
+                matches!(shown.ropes.ends.get(index), Some(Some(_))),
+            );
+            let Some(rope) = all
+                .at(index)
+                .filter(|it| it.kind == entities::Kind::Effect(Kind::Rope))
+            else {
                 if was_rope {
                     shown.ropes.tie(index, None);
                     store.remove(id);
@@ -51,8 +63,12 @@ impl Game {
             };
             let ends = || rope.props.effect.iter().flat_map(|it| it.ends());
             let mut indices = ends().map(|it| it.index() as u16);
-            shown.ropes.tie(index, Some([(); 2].map(|()| indices.next().unwrap_or(0))));
-            match networked::effect(all, physics, rope, Kind::Rope, |_| None).filter(|it| it.is_valid()) {
+            shown
+                .ropes
+                .tie(index, Some([(); 2].map(|()| indices.next().unwrap_or(0))));
+            match networked::effect(all, physics, rope, Kind::Rope, |_| None)
+                .filter(|it| it.is_valid())
+            {
                 Some(effect) => shown.set(id, effect, store),
                 None => store.remove(id),
             }

@@ -121,7 +121,9 @@ impl Effects {
     }
 
     pub(crate) fn start_over(&mut self) {
-        self.wanted.keys().for_each(|id| self.touched.insert(id.0 as usize));
+        self.wanted
+            .keys()
+            .for_each(|id| self.touched.insert(id.0 as usize));
         self.removed.clear();
         self.files_sent = 0;
     }

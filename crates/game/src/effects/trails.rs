@@ -105,9 +105,12 @@ impl Game {
 
     /// Once a frame, when entities are posed.
     pub(super) fn lengthen_trails(&mut self) -> Option<()> {
-        let shown = self.entities()?.effects_but_ropes().filter(|(entity, kind)| {
-            *kind == Kind::Trail && !entity.dormant && !entity.has_effect(props::NO_DRAW)
-        });
+        let shown = self
+            .entities()?
+            .effects_but_ropes()
+            .filter(|(entity, kind)| {
+                *kind == Kind::Trail && !entity.dormant && !entity.has_effect(props::NO_DRAW)
+            });
         let mut shown: Vec<_> = shown
             .map(|(it, _)| (it.handle, it.get(LIFE), it.pose()))
             .collect();

@@ -31,7 +31,12 @@ const KINDS: [(&str, Kind); 8] = [
     ("DT_BaseViewModel", Kind::ViewModel),
 ];
 
-const MOTION: [Key; 4] = [props::ORIGIN.key, props::ANGLES.key, Key::named("m_flSimulationTime"), Key::named("m_flAnimTime")];
+const MOTION: [Key; 4] = [
+    props::ORIGIN.key,
+    props::ANGLES.key,
+    Key::named("m_flSimulationTime"),
+    Key::named("m_flAnimTime"),
+];
 
 /// Whom a prop is meant for. A player's origin comes in both kinds, and only one is kept current.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -113,11 +118,20 @@ impl Class {
 
     /// That of a prop behind `NetworkVar`.
     pub(super) fn slot_key(&self, prop: u16) -> Option<Key> {
-        Some(self.fields.get(usize::from(prop)).filter(|it| it.is_slot)?.key)
+        Some(
+            self.fields
+                .get(usize::from(prop))
+                .filter(|it| it.is_slot)?
+                .key,
+        )
     }
 
     pub(super) fn is_mere_motion(&self, changes: &feed::Props) -> bool {
-        (changes.iter()).all(|it| self.fields.get(usize::from(it.0)).is_some_and(|it| it.is_motion))
+        (changes.iter()).all(|it| {
+            self.fields
+                .get(usize::from(it.0))
+                .is_some_and(|it| it.is_motion)
+        })
     }
 
     /// The props of a temporary entity, by name. [`super::Entities::values`] is quicker.

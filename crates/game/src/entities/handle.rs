@@ -137,10 +137,6 @@ impl Indices {
         }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = usize> {
-        self.list.iter().map(|&index| index.into())
-    }
-
     pub fn len(&self) -> usize {
         self.list.len()
     }

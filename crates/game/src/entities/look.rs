@@ -207,7 +207,10 @@ impl Entities {
     /// Brings the scene up to date with the entities that have changed.
     pub fn present(&mut self, scene: &mut Scene) {
         while let Some(index) = self.displaced.pop() {
-            let pose = self.at(index).filter(|_| !self.awake.contains(index)).map(Entity::drawn_pose);
+            let pose = self
+                .at(index)
+                .filter(|_| !self.awake.contains(index))
+                .map(Entity::drawn_pose);
             if !pose.is_some_and(|it| scene.shift(index, it)) {
                 self.awake.insert(index);
             }

@@ -161,7 +161,8 @@ impl Entities {
 
     pub fn effects(&self) -> impl Iterator<Item = (&Entity, networked::Kind)> {
         let ropes = self.ropes.iter().filter_map(|&index| self.at(index));
-        self.effects_but_ropes().chain(ropes.map(|it| (it, networked::Kind::Rope)))
+        self.effects_but_ropes()
+            .chain(ropes.map(|it| (it, networked::Kind::Rope)))
     }
 
     pub(crate) fn effects_but_ropes(&self) -> impl Iterator<Item = (&Entity, networked::Kind)> {
@@ -259,7 +260,10 @@ impl Entities {
         let span = self.paces.span_of(index, span);
         if entity.class.is_mere_motion(changes) {
             (entity.class).apply(changes, audience, &mut entity.values, &mut entity.props);
-            let (pose, teleported) = (entity.stated_pose(), entity.has_effect(props::NO_INTERPOLATION));
+            let (pose, teleported) = (
+                entity.stated_pose(),
+                entity.has_effect(props::NO_INTERPOLATION),
+            );
             entity.history.record(span, pose, teleported);
             let has_arrived = entity.history.is_at_rest();
             self.gliding.insert(index);

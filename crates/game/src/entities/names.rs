@@ -60,7 +60,9 @@ impl Entities {
             self.names.add_model(index, name);
         }
         named.sort_unstable();
-        self.ropes.iter().for_each(|&rope| self.stirred.insert(rope));
+        self.ropes
+            .iter()
+            .for_each(|&rope| self.stirred.insert(rope));
         self.note_changes(|it| named.binary_search(&it.props.look.model).is_ok());
     }
 

@@ -111,8 +111,8 @@ impl Game {
             match value {
                 Value::One(value) => {
                     let Some(key) = entity.class.slot_key(*prop) else {
- continue;
-};
+                        continue;
+                    };
                     let slot = SLOTS.iter().find(|it| it.1 == key.at(0));
                     if let Some(&(kind, _, first)) =
                         slot.filter(|_| entity.find(key) != Some(value))

@@ -61,9 +61,15 @@ impl Paces {
 
     /// A slow entity's move may have begun several snapshots ago.
     pub fn span_of(&self, index: usize, span: Span) -> Span {
-        let is_slow = self.by_index.get(index).is_some_and(|it| it.slow_since.is_some());
+        let is_slow = self
+            .by_index
+            .get(index)
+            .is_some_and(|it| it.slow_since.is_some());
         match is_slow && span.from < span.to {
-            true => Span { from: span.from.min(span.to - f64::from(SLOW_SECONDS)), ..span },
+            true => Span {
+                from: span.from.min(span.to - f64::from(SLOW_SECONDS)),
+                ..span
+            },
             false => span,
         }
     }
@@ -77,7 +83,8 @@ impl Paces {
         let Some(since) = self.by_index.get_mut(index).map(|it| &mut it.slow_since) else {
             return;
         };
-        let is_fresh = |since: f64| (0.0..f64::from(SLOW_LEASE_SECONDS) / 2.0).contains(&(now - since));
+        let is_fresh =
+            |since: f64| (0.0..f64::from(SLOW_LEASE_SECONDS) / 2.0).contains(&(now - since));
         if since.map_or(is_slow, |it| !is_slow || !is_fresh(it)) {
             *since = is_slow.then_some(now);
             self.news.push((index as u16, is_slow));
@@ -88,12 +95,16 @@ impl Paces {
 impl Entities {
     /// `None` if there is no telling how far what it shows reaches.
     fn reach(&self, entity: &Entity) -> Option<f32> {
-        let is_plain = entity.filed_under.is_none() && entity.render_bounds.is_none() && entity.matrix.is_none();
+        let is_plain = entity.filed_under.is_none()
+            && entity.render_bounds.is_none()
+            && entity.matrix.is_none();
         let radius = match entity.kind {
             Kind::Player => PLAYER_RADIUS,
-            Kind::Thing if self.family.children(entity.handle.index()).next().is_none() => {
-                entity.get(props::MINS).abs().max(entity.get(props::MAXS).abs()).length()
-            }
+            Kind::Thing if self.family.children(entity.handle.index()).next().is_none() => entity
+                .get(props::MINS)
+                .abs()
+                .max(entity.get(props::MAXS).abs())
+                .length(),
             _ => 0.0,
         };
         (is_plain && radius > 0.0).then(|| radius * entity.props.look.scale.max(1.0))
@@ -101,35 +112,58 @@ impl Entities {
 
     /// For one that has just been placed.
     pub(super) fn set_pace(&mut self, index: usize, attention: Option<&Attention>) {
-        let (now, last) = (self.time, self.paces.by_index.get(index).copied().unwrap_or_default());
+        let (now, last) = (
+            self.time,
+            self.paces.by_index.get(index).copied().unwrap_or_default(),
+        );
         let (Some(attention), Some(entity)) = (attention, self.at(index)) else {
             return self.paces.forget(index);
         };
         let (pose, is_thing) = (entity.pose, entity.kind == Kind::Thing);
         let is_moving = !entity.history.is_at_rest();
-        let radius = self.reach(entity).filter(|&it| !attention.insists_on(pose.origin, it));
-        let mut pace = Pace { pose, time: now, radius: radius.unwrap_or(0.0), ..last };
+        let radius = self
+            .reach(entity)
+            .filter(|&it| !attention.insists_on(pose.origin, it));
+        let mut pace = Pace {
+            pose,
+            time: now,
+            radius: radius.unwrap_or(0.0),
+            ..last
+        };
         let mut is_slow = false;
         if let Some(radius) = radius {
-            let swing = |axis: Vec3| (pose.rotation * axis).distance_squared(last.pose.rotation * axis);
-            let way = pose.origin.distance(last.pose.origin) + radius * swing(Vec3::X).max(swing(Vec3::Z)).sqrt();
+            let swing =
+                |axis: Vec3| (pose.rotation * axis).distance_squared(last.pose.rotation * axis);
+            let way = pose.origin.distance(last.pose.origin)
+                + radius * swing(Vec3::X).max(swing(Vec3::Z)).sqrt();
             let seconds = attention.tolerance(pose.origin, radius) / way * (now - last.time) as f32;
             let is_known = (0.0..=2.0 / UNSEEN_HERTZ).contains(&(now - last.time));
-            pace.interval = if is_known { seconds.min(LONGEST_SEEN) } else { 0.0 };
+            pace.interval = if is_known {
+                seconds.min(LONGEST_SEEN)
+            } else {
+                0.0
+            };
             let is_faced = attention.faces(pose.origin, radius);
             pace.is_walled_off = is_faced && attention.is_walled_off(pose.origin, radius);
             // It stays as it is over a range of speeds, or net would hear of little else.
-            let least = if last.slow_since.is_some() { SLOW_FROM / 2.0 } else { SLOW_FROM };
+            let least = if last.slow_since.is_some() {
+                SLOW_FROM / 2.0
+            } else {
+                SLOW_FROM
+            };
             is_slow = !is_faced || pace.is_walled_off || pace.interval >= least;
         }
-        let is_watched = last.watched_at.is_some_and(|it| (now - it).abs() < WATCHED_SECONDS);
+        let is_watched = last
+            .watched_at
+            .is_some_and(|it| (now - it).abs() < WATCHED_SECONDS);
         if !is_moving {
             pace.radius = 0.0;
         }
         let all = &mut self.paces.by_index;
         all.resize(all.len().max(index + 1), Pace::default());
         all[index] = pace;
-        self.paces.set_slow(index, is_slow && is_thing && is_moving && !is_watched, now);
+        self.paces
+            .set_slow(index, is_slow && is_thing && is_moving && !is_watched, now);
     }
 
     /// Puts an entity where it should be, for a script that is about to read that.
@@ -137,7 +171,14 @@ impl Entities {
         let Some(entity) = self.get(handle) else {
             return;
         };
-        let (index, now) = (self.ancestors(entity).last().unwrap_or(entity).handle.index(), self.time);
+        let (index, now) = (
+            self.ancestors(entity)
+                .last()
+                .unwrap_or(entity)
+                .handle
+                .index(),
+            self.time,
+        );
         let Some(pace) = self.paces.by_index.get_mut(index) else {
             return;
         };

@@ -45,7 +45,8 @@ impl Family {
             self.broods[usize::from(from)] -= 1;
         }
         if let Some(to) = to.filter(|&it| self.pairs.insert((it, child))) {
-            self.broods.resize(self.broods.len().max(usize::from(to) + 1), 0);
+            self.broods
+                .resize(self.broods.len().max(usize::from(to) + 1), 0);
             self.broods[usize::from(to)] += 1;
         }
     }
@@ -247,7 +248,10 @@ impl Entities {
         let attention = attention.filter(|it| it.is_on() && self.gliding.len() > it.motion_budget);
         let before = std::mem::replace(&mut self.time, time);
         self.family.moved.drain(..self.family.moved_before);
-        let (mut gliding, mut due) = (std::mem::take(&mut self.gliding), std::mem::take(&mut self.family.due));
+        let (mut gliding, mut due) = (
+            std::mem::take(&mut self.gliding),
+            std::mem::take(&mut self.family.due),
+        );
         gliding.retain(|index| {
             if attention.is_some_and(|it| !self.paces.is_due(index, [before, time], it)) {
                 return true;

@@ -141,7 +141,10 @@ impl Scene {
 
     pub(crate) fn end_frame(&mut self) {
         let frame = self.close();
-        self.queue.show(frame).into_iter().for_each(ToRender::recycle);
+        self.queue
+            .show(frame)
+            .into_iter()
+            .for_each(ToRender::recycle);
     }
 
     /// For the engine's own drawing, which is never refused.
@@ -198,7 +201,7 @@ impl Scene {
             && earlier.vertices.len() + later.vertices.len() <= limit::MESH_VERTICES
         {
             earlier.vertices.append(&mut later.vertices);
-            commands.pop();
+            commands.pop().into_iter().for_each(Draw::recycle);
         }
         list.since_shape = 0;
         Ok(())

@@ -81,7 +81,10 @@ impl Game {
         found.truncate(kept);
         let eye = self.lens().camera.origin;
         for (key, handle) in found {
-            *key = self.drawn_bounds(entities.get(*handle)?).center().distance(eye);
+            *key = self
+                .drawn_bounds(entities.get(*handle)?)
+                .center()
+                .distance(eye);
         }
         Some(())
     }

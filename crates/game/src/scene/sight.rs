@@ -131,7 +131,10 @@ impl Lens {
             way.extend(-way.dot(self.camera.origin))
         };
         let [across, up] = [Vec3::NEG_Y / self.spread.x, Vec3::Z / self.spread.y].map(row);
-        Frustum::new(Mat4::from_cols(across, up, Vec4::W, row(Vec3::X)).transpose(), Vec4::ZERO)
+        Frustum::new(
+            Mat4::from_cols(across, up, Vec4::W, row(Vec3::X)).transpose(),
+            Vec4::ZERO,
+        )
     }
 
     /// In pixels from the viewport's corner, and whether it is in front. What is behind is far outside.
@@ -213,8 +216,13 @@ impl Game {
         let clusters = (lens.zip(self.surroundings()))
             .and_then(|(lens, all)| Some((&all.bsp, all.seen_from(lens.camera.origin)?)));
         let is_own = self.scene.pushed_projection().is_none();
-        let attention = (self.level.as_ref().map(|it| &it.attention)).filter(|_| is_own && lens.is_some());
-        Sight { lens, clusters, attention }
+        let attention =
+            (self.level.as_ref().map(|it| &it.attention)).filter(|_| is_own && lens.is_some());
+        Sight {
+            lens,
+            clusters,
+            attention,
+        }
     }
 
     /// Whether nothing of the map but its sky is between two points.

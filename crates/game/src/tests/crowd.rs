@@ -28,15 +28,35 @@ impl Crowd {
         let [_, FromNet::Classes(mut classes), _] = level_start(1) else {
             unreachable!()
         };
-        let names = ["m_vecOrigin", "m_nModelIndex", "m_nSolidType", "m_vecMins", "m_vecMaxs"];
-        classes.push(class(&names.map(|it| format!("BaseEntity.{it}")).each_ref().map(String::as_str)));
+        let names = [
+            "m_vecOrigin",
+            "m_nModelIndex",
+            "m_nSolidType",
+            "m_vecMins",
+            "m_vecMaxs",
+        ];
+        classes.push(class(
+            &names
+                .map(|it| format!("BaseEntity.{it}"))
+                .each_ref()
+                .map(String::as_str),
+        ));
         session.receive(FromNet::Classes(classes));
         let entering = (0..COUNT).map(|number| {
-            let [at, least, most] = [start_of(number), Vec3::splat(-2.0), Vec3::splat(2.0)].map(Scalar::Vector);
-            enter(FIRST + number, ROPE_CLASS + 1, numbered([at, Scalar::Int(2), Scalar::Int(2), least, most]))
+            let [at, least, most] =
+                [start_of(number), Vec3::splat(-2.0), Vec3::splat(2.0)].map(Scalar::Vector);
+            enter(
+                FIRST + number,
+                ROPE_CLASS + 1,
+                numbered([at, Scalar::Int(2), Scalar::Int(2), least, most]),
+            )
         });
         session.step(entering.collect());
-        let mut crowd = Self { session, ticks: 0.0, slow: [false; _] };
+        let mut crowd = Self {
+            session,
+            ticks: 0.0,
+            slow: [false; _],
+        };
         crowd.slide(30);
         crowd
     }
@@ -48,7 +68,9 @@ impl Crowd {
             self.ticks += 1.0;
             let moves = (0..COUNT).map(|number| EntityChange::Update {
                 index: FIRST + number,
-                props: numbered([Scalar::Vector(start_of(number) + Vec3::Y * SPEED * self.ticks)]),
+                props: numbered([Scalar::Vector(
+                    start_of(number) + Vec3::Y * SPEED * self.ticks,
+                )]),
             });
             for (id, _) in instances(&self.session.step(moves.collect())).0 {
                 placed[usize::from(id.0 as u16 - FIRST >= COUNT / 2)] += 1;
@@ -81,14 +103,23 @@ fn the_unseen_are_placed_ten_times_a_second_and_all_once_they_rest() {
 
     crowd.session.run(30);
     assert!((0..COUNT).all(|it| crowd.shown(it) == start_of(it) + Vec3::Y * SPEED * crowd.ticks));
-    assert!(matches!(crowd.session.step(Vec::new())[..], [ToRender::Frame(_)]));
+    assert!(matches!(
+        crowd.session.step(Vec::new())[..],
+        [ToRender::Frame(_)]
+    ));
     assert_eq!(crowd.session.game.entities().unwrap().awake(), 0);
 }
 
 #[test]
 fn without_interest_all_are_placed_in_every_frame() {
     let mut crowd = Crowd::new();
-    let mut convar = crowd.session.game.convars.get("r_interest").unwrap().clone();
+    let mut convar = crowd
+        .session
+        .game
+        .convars
+        .get("r_interest")
+        .unwrap()
+        .clone();
     convar.value = "0".into();
     crowd.session.game.convars.set(convar);
     crowd.slide(2);
@@ -103,11 +134,20 @@ fn the_unseen_still_collide_and_sound_and_are_exact_for_scripts() {
     for _ in 0..8 {
         crowd.slide(1);
         let (at, game) = (crowd.shown(50), &mut crowd.session.game);
-        let hit = game.trace(at.with_x(-600.0), at, Bounds::POINT, mask::PLAYER_SOLID, None);
+        let hit = game.trace(
+            at.with_x(-600.0),
+            at,
+            Bounds::POINT,
+            mask::PLAYER_SOLID,
+            None,
+        );
         assert_eq!(hit.entity, Some(handle));
         // The player's own moves meet it where the last snapshot has it.
         let latest = &game.level.as_ref().unwrap().obstacles.latest;
-        assert_eq!(latest.get(index).unwrap().origin.y, -300.0 + SPEED * crowd.ticks);
+        assert_eq!(
+            latest.get(index).unwrap().origin.y,
+            -300.0 + SPEED * crowd.ticks
+        );
     }
     for _ in 0..8 {
         crowd.slide(1);
@@ -119,5 +159,10 @@ fn the_unseen_still_collide_and_sound_and_are_exact_for_scripts() {
     let (at, game) = (crowd.shown(51), &mut crowd.session.game);
     game.outbox.audio.clear();
     game.emit_sound("hum.wav", game.entity_at(usize::from(index) + 1), at);
-    assert!(game.outbox.audio.iter().any(|it| matches!(it, ToAudio::Play(it) if it.origin == Some(at))));
+    assert!(
+        game.outbox
+            .audio
+            .iter()
+            .any(|it| matches!(it, ToAudio::Play(it) if it.origin == Some(at)))
+    );
 }

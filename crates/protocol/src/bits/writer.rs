@@ -18,6 +18,12 @@ impl BitWriter {
     }
 
     /// The bits written.
+    /// An empty one that writes into this memory.
+    pub fn reusing(mut bytes: Vec<u8>) -> Self {
+        bytes.clear();
+        Self { bytes, length: 0 }
+    }
+
     pub fn len(&self) -> usize {
         self.length
     }

@@ -53,7 +53,10 @@ impl History {
     pub fn with_capacity(entities: usize) -> Self {
         static MADE: AtomicU64 = AtomicU64::new(1);
         Self {
-            start: Mark { history: MADE.fetch_add(1, Relaxed), changes: 0 },
+            start: Mark {
+                history: MADE.fetch_add(1, Relaxed),
+                changes: 0,
+            },
             current: Vec::with_capacity(entities),
             replaced: VecDeque::with_capacity(entities),
             ..Self::default()
@@ -61,7 +64,10 @@ impl History {
     }
 
     pub fn mark(&self) -> Mark {
-        Mark { changes: self.start.changes + self.committed as u64, ..self.start }
+        Mark {
+            changes: self.start.changes + self.committed as u64,
+            ..self.start
+        }
     }
 
     pub fn changed_since(&self, mark: Mark) -> Option<impl Iterator<Item = EntityIndex>> {
