@@ -48,13 +48,14 @@ impl Broker {
             }
         };
         self.record_line(&line);
-        let waiting = self.screenshots.waiting();
+        let (waiting, browsing) = (self.screenshots.waiting(), self.browser.waiting());
         let reply = self.perform_in(actions, Some(&request.folder));
         let asked_for_one = self.screenshots.waiting() > waiting;
         match self.screenshots.newest() {
             Some(shot) if asked_for_one && matches!(shot.purpose, Purpose::Console) => {
                 shot.purpose = Purpose::Caller(caller, reply);
             }
+            _ if self.browser.waiting() > browsing => self.browser.keep(caller, reply),
             _ => {
                 if let Some((caller, reply)) = self.keep_for_recording(caller, reply) {
                     self.answer(caller, &reply);
@@ -164,6 +165,7 @@ impl Broker {
         let argument = statement.arguments.first().cloned();
         let first = argument.clone().unwrap_or_default();
         match task {
+            Task::Browse => reply.output.extend(self.browse(&statement)?),
             Task::Clear => {
                 self.scrollback.clear();
                 self.workers.send(Role::Render, &Order::ClearConsole);

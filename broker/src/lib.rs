@@ -8,6 +8,8 @@
 mod actions;
 mod allowance;
 mod caches;
+mod browser;
+mod checkup;
 mod console;
 mod control;
 mod costs;
@@ -37,6 +39,7 @@ mod steam;
 mod stored;
 mod supervisor;
 
+pub use checkup::{Checkup, Trial, check_up};
 pub use console::{check_convar, default_key, saved_value};
 pub use driven::{Driven, Vitals};
 pub use errand::{End, Errand, Examination, examine};

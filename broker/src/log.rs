@@ -71,10 +71,10 @@ pub(crate) fn take_console_lines() -> Vec<(Severity, String)> {
     std::mem::take(&mut sinks().console)
 }
 
-/// Text without the control characters by which a stranger could drive a terminal.
+/// Text without the characters by which a stranger could drive a terminal or turn a line around.
 pub fn printable(text: &str) -> String {
     text.replace(
-        |c: char| c.is_control() && c != '\n' && c != '\t',
+        |c: char| tier::text::is_active(c) && c != '\n' && c != '\t',
         "\u{fffd}",
     )
 }

@@ -69,6 +69,7 @@ pub(crate) struct Broker {
     pub deferred: Vec<Statement>,
     pub allowances: Allowances,
     pub steam: crate::steam::Steam,
+    pub browser: crate::browser::Browser,
     pub journal: crate::errand::Journal,
     phase: Phase,
 }
@@ -168,6 +169,7 @@ impl Broker {
             deferred: Vec::new(),
             allowances: Allowances::default(),
             steam: Default::default(),
+            browser: Default::default(),
             journal: Default::default(),
             phase: Phase::Playing,
             launch,
@@ -240,6 +242,7 @@ impl Broker {
         self.hear_workers(elapsed);
         self.run_binds();
         self.tend_steam(elapsed);
+        self.tend_browser(elapsed);
         self.advance_downloads();
         self.tend_errand();
         for (request, caller) in self
@@ -270,6 +273,7 @@ impl Broker {
         let mut watched: Vec<PollFd<'_>> = (self.workers.interests())
             .chain(self.ctl.iter().flat_map(ctl::Listener::interests))
             .chain(self.steam.interest())
+            .chain(self.browser.interests())
             .chain([PollFd::new(signals.as_fd(), PollFlags::POLLIN)])
             .collect();
         let _ = poll(&mut watched, TURN_MS);
@@ -378,7 +382,7 @@ impl Broker {
         let Some(path) = &self.launch.report else {
             return Ok(());
         };
-        let text = serde_json::to_string_pretty(&self.status())? + "\n";
+        let text = tier::text::escape_json(&serde_json::to_string_pretty(&self.status())?) + "\n";
         stored::write(path, text.as_bytes())
             .with_context(|| format!("cannot write {}", path.display()))
     }

@@ -37,6 +37,7 @@ impl Broker {
                 if !self.allowances.take(role, Traffic::Commands) => {}
             (_, Report::LuaError { .. } | Report::Connection(_) | Report::Guest(..))
                 if !self.allowances.take(role, Traffic::News) => {}
+            (_, Report::Browser(_)) if !self.allowances.take(role, Traffic::Commands) => {}
             (_, Report::Log(Severity::Error, text)) => tracing::error!(%worker, "{}", clip(text)),
             (_, Report::Log(Severity::Warning, text)) => tracing::warn!(%worker, "{}", clip(text)),
             (_, Report::Log(Severity::Info, text) | Report::Print(text)) => {
@@ -56,6 +57,7 @@ impl Broker {
                 let actions = self.console.run(Statement::from_words(words), origin);
                 self.perform(actions);
             }
+            (_, Report::Device(device)) => self.workers.slot_mut(role).device = Some(device),
             (_, Report::Deed(commands, deed)) => self.on_deed(role, commands, deed),
             (_, Report::Disable(id, reason)) => self.on_disabled(role, id, &clip(reason)),
             (_, Report::PeerFault(route, epoch, fault)) => {
@@ -80,6 +82,7 @@ impl Broker {
                 }
             }
             (_, Report::Download(report)) => self.on_download_report(role, report),
+            (Render, Report::Browser(request)) => self.on_browser(request),
             (Net, Report::Connection(connection)) => self.on_connection(connection),
             (Net, Report::Finding(finding)) => self.on_finding(finding),
             (Net, Report::WantTicket(server)) => self.on_challenge(server),
@@ -122,7 +125,8 @@ impl Broker {
             Connection::Joining(Stage::NextMap) => self.session.early_commands = Default::default(),
             Connection::Joining(_) => {}
             Connection::Joined { map } => {
-                tracing::info!("joined the server, on {}", clip(map.clone()))
+                tracing::info!("joined the server, on {}", clip(map.clone()));
+                self.remember_server();
             }
             Connection::Closed(reason) if self.session.recording.is_some() => {
                 return self.abandon_session(clip(format!("cannot replay the file: {reason}")));

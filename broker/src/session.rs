@@ -35,6 +35,8 @@ pub struct Session {
     pub entered: bool,
     /// Whether the player has been told that entities are missing.
     pub is_partial: bool,
+    /// Whether the server has been put in the history.
+    pub is_remembered: bool,
     pub early_commands: EarlyCommands,
     pub server_players: Vec<ServerPlayer>,
     pub lua_errors: Vec<LuaError>,
@@ -68,6 +70,7 @@ impl Session {
             world: None,
             entered: false,
             is_partial: false,
+            is_remembered: false,
             early_commands: EarlyCommands::default(),
             server_players: Vec::new(),
             lua_errors: Vec::new(),
@@ -131,7 +134,7 @@ pub fn needs_lookup(address: &str) -> bool {
 }
 
 /// Source's servers listen on IPv4, so that is preferred.
-fn resolve(address: &str) -> io::Result<SocketAddr> {
+pub fn resolve(address: &str) -> io::Result<SocketAddr> {
     let found = if address.contains(':') {
         address.to_socket_addrs()?
     } else {
@@ -142,7 +145,7 @@ fn resolve(address: &str) -> io::Result<SocketAddr> {
         .ok_or_else(|| io::Error::other("the name has no address"))
 }
 
-fn bind(address: IpAddr) -> io::Result<UdpSocket> {
+pub fn bind(address: IpAddr) -> io::Result<UdpSocket> {
     let socket = UdpSocket::bind((address, 0))?;
     socket.set_nonblocking(true)?;
     setsockopt(&socket, sockopt::RcvBuf, &RECEIVE_BUFFER)?;

@@ -229,7 +229,8 @@ impl Status {
             self.quarantine.len()
         ));
         lines.extend(self.worker_lines());
-        lines
+        // A map's name or a server's last words cannot add a line.
+        lines.iter().map(|line| line.replace('\n', " ")).collect()
     }
 
     pub fn worker_lines(&self) -> Vec<String> {

@@ -49,6 +49,8 @@ pub enum Order {
     /// The runtime has applied it to the setup's table by the time the worker sees it.
     Mount(MountChange),
     Download(DownloadOrder),
+    /// To render.
+    Browser(crate::browser::News),
     /// A new link. A parcel holds its segment and doorbell.
     Attach(Route, Epoch),
     /// To the game realm: a console command that passed the privilege check, name first. It may
@@ -102,6 +104,8 @@ pub enum Report {
     /// From the game realm or the practice server, while recording: after so many user commands.
     Deed(u32, Deed),
     Log(Severity, String),
+    /// From render and audio, as they start.
+    Device(Device),
     /// Why the worker is about to exit, through no principal's fault.
     Fatal(String),
     /// Text for the console: Lua's `print`, a server's message, chat.
@@ -124,6 +128,8 @@ pub enum Report {
     /// The worker at the other end of a link broke its rules.
     PeerFault(Route, Epoch, String),
     Download(DownloadReport),
+    /// From render.
+    Browser(crate::browser::Request),
     /// From net, whenever it changes.
     Connection(Connection),
     /// From net.
@@ -164,6 +170,16 @@ pub enum Report {
     Players(Vec<ServerPlayer>),
     /// From the game realm: what this guest is to run from now on, in a new process; or nothing.
     Guest(GuestId, Option<Guest>),
+}
+
+/// What a worker draws or plays through, by name.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Device {
+    Hardware(String),
+    /// A rasteriser on the processor, or a sound driver that plays nothing.
+    Software(String),
+    /// With the reason.
+    Missing(String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

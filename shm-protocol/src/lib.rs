@@ -5,6 +5,7 @@
 //! | Broker and each worker | [`control`], [`setup`] | A socket |
 //! | Broker and the window's menu | [`menu`], inside `control` | The same |
 //! | Broker and the Steam helper | [`steam`] | A socket |
+//! | Broker and the reader of servers' replies | [`browser`] | A socket |
 //! | Net and the game realm | [`feed`] | A [`link`] |
 //! | The game realm and render | [`scene`], [`effects`], [`input`] | A link |
 //! | The game realm and audio | [`sound`] | A link |
@@ -13,6 +14,7 @@
 //! A link is two [`channel`]s, each framing messages over one [`ring`] in a shared [`segment`].
 
 pub mod allocations;
+pub mod browser;
 pub mod channel;
 pub mod control;
 pub mod download;

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind};
+use std::net::SocketAddrV4;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixDatagram;
 use std::path::PathBuf;
@@ -17,7 +18,7 @@ use crate::link::decode_exactly;
 pub const PROGRAM: &str = "gmod-rs-steam";
 /// The argument that makes it serve on the socket that is its standard input. The number rises with
 /// every change to these messages, since the two executables can be of different releases.
-pub const SERVE_ARGUMENT: &str = "--serve-1";
+pub const SERVE_ARGUMENT: &str = "--serve-2";
 /// A connect request has room for no more.
 pub const TICKET_LIMIT: usize = 2040;
 
@@ -40,6 +41,8 @@ pub enum Request {
     },
     /// Forgets every item.
     StopDownloads,
+    /// Ends in [`Answer::ServersListed`].
+    ListServers,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,6 +56,16 @@ pub enum Answer {
         ticket: Result<Ticket, String>,
     },
     Item(ItemId, ItemNews),
+    /// More of the internet's servers.
+    Servers(Vec<ListedServer>),
+    ServersListed(Result<(), String>),
+}
+
+/// Nothing that the server said of itself: that is for a confined process to read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ListedServer {
+    pub address: SocketAddrV4,
+    pub query_port: u16,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use sdl3::AudioSubsystem;
 use sdl3::audio::{AudioCallback, AudioFormat, AudioSpec, AudioStream, AudioStreamWithCallback};
+use shm_protocol::control::{Device, Report};
 use tier::clock::Clock;
 
 use crate::output::{BLOCK_FRAMES, Blocks, SAMPLE_RATE};
@@ -36,7 +37,10 @@ pub struct Output {
 impl Output {
     /// Connects to the sound server, so it must come before the system calls are filtered.
     pub fn open(blocks: Blocks, headless: bool, clock: Clock) -> Result<Self> {
-        let warn = |error| tracing::warn!("no sound device ({error}); the game will be silent");
+        let warn = |error: anyhow::Error| {
+            tracing::warn!("no sound device ({error}); the game will be silent");
+            runtime::report(Report::Device(Device::Missing(error.to_string())));
+        };
         let audio = (!headless).then(|| connect().map_err(warn).ok()).flatten();
         let device = (audio.as_ref()).and_then(|it| play(it, blocks.clone()).map_err(warn).ok());
         if device.is_none() {
@@ -80,7 +84,12 @@ fn play(audio: &AudioSubsystem, blocks: Blocks) -> Result<AudioStreamWithCallbac
     while !blocks.have_started() && opened.elapsed() < START_TIMEOUT {
         std::thread::sleep(Duration::from_millis(1));
     }
-    tracing::info!("sound through {}", audio.current_audio_driver());
+    let driver = audio.current_audio_driver();
+    tracing::info!("sound through {driver}");
+    runtime::report(Report::Device(match driver {
+        "dummy" | "disk" => Device::Software(driver.into()),
+        _ => Device::Hardware(driver.into()),
+    }));
     Ok(stream)
 }
 

@@ -35,6 +35,7 @@ pub enum Own {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Task {
+    Browse,
     Clear,
     Cmd,
     Connect,
@@ -112,6 +113,11 @@ pub const COMMANDS: &[Command] = &[
     command("addon_rejoin NAME", PLAYER, Broker(Task::Isolate(false)), "Run an isolated addon with the others again"),
     command("alias [NAME] [COMMANDS]", PLAYER, Console(Own::Alias), "Name a list of commands, or list the names"),
     command("bind [KEY] [COMMANDS]", PLAYER, Console(Own::Bind), "Bind a physical key, or show binds"),
+    command("browser_add [HOST:PORT]", PLAYER, Broker(Task::Browse), "Make a server, or the present one, a favourite"),
+    command("browser_clear_history", PLAYER, Broker(Task::Browse), "Forget the servers that you have joined"),
+    command("browser_list LIST [WORD...]", PLAYER, Broker(Task::Browse), "Ask the servers of favourites, history, lan or internet, and show those that have the words"),
+    command("browser_players HOST:PORT", PLAYER, Broker(Task::Browse), "Ask a server who is playing"),
+    command("browser_remove [HOST:PORT]", PLAYER, Broker(Task::Browse), "Take a server, or the present one, from the favourites"),
     command("cancelselect", SCRIPT, Realm, "Close the weapon selection"),
     command("clear", PLAYER, Broker(Task::Clear), "Empty the console"),
     command("cmd COMMAND", SCRIPT, Broker(Task::Cmd), "Run a command on the server"),

@@ -193,5 +193,5 @@ impl Variables {
 
 /// Text that cannot break out of its line in the configuration.
 pub fn one_line(text: &str) -> String {
-    text[..text.floor_char_boundary(VALUE_LIMIT)].replace(char::is_control, " ")
+    text[..text.floor_char_boundary(VALUE_LIMIT)].replace(tier::text::is_active, " ")
 }

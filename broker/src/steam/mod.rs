@@ -112,6 +112,11 @@ impl Broker {
         }
     }
 
+    /// It ends in [`Self::on_end_of_listed_servers`].
+    pub fn want_servers(&mut self) {
+        self.ask_steam(&Request::ListServers);
+    }
+
     /// Once a turn. The last was `elapsed` ago.
     pub fn tend_steam(&mut self, elapsed: Duration) {
         self.end_stale_attempt();
@@ -132,6 +137,8 @@ impl Broker {
                 }
                 Answer::Ticket { .. } => {}
                 Answer::Item(id, news) => self.on_item(id, news),
+                Answer::Servers(servers) => self.on_listed_servers(servers),
+                Answer::ServersListed(outcome) => self.on_end_of_listed_servers(outcome.err()),
             }
         }
         if let Some(fault) = fault {
@@ -152,6 +159,7 @@ impl Broker {
         tracing::warn!("Steam cannot be used: {reason}");
         (self.steam.helper, self.steam.account) = (None, None);
         self.lose_ticket(&reason);
+        self.on_end_of_listed_servers(Some(format!("the internet list needs Steam: {reason}")));
         for id in std::mem::take(&mut self.steam.items) {
             self.workshop_item_failed(id, "Steam cannot be used");
         }

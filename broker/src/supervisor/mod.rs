@@ -8,7 +8,7 @@ mod tap;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::fd::{AsFd, BorrowedFd, RawFd};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use nix::poll::PollFd;
 use nix::sys::socket::SockType;
-use shm_protocol::control::{Order, Principal, Report};
+use shm_protocol::control::{Device, Order, Principal, Report};
 use shm_protocol::link::{Epoch, Route};
 use shm_protocol::setup::{Role, Setup};
 use shm_protocol::status::Counter;
@@ -31,6 +31,7 @@ pub use safe_mode::{Death, Record};
 const QUIT_GRACE: Duration = Duration::from_secs(1);
 
 const PARTING_LIMIT: usize = 4096;
+const REFUSED_LIMIT: usize = 256;
 
 /// A role, across the processes that fill it.
 pub struct Slot {
@@ -41,6 +42,9 @@ pub struct Slot {
     pub restarts: u32,
     pub last_exit: Option<String>,
     pub ever_sealed: bool,
+    pub device: Option<Device>,
+    /// The system calls that any of its processes was refused.
+    pub refused_calls: BTreeSet<String>,
     earlier_frames: u64,
 }
 
@@ -52,6 +56,8 @@ impl Slot {
         restarts: 0,
         last_exit: None,
         ever_sealed: false,
+        device: None,
+        refused_calls: BTreeSet::new(),
         earlier_frames: 0,
     };
 
@@ -245,6 +251,8 @@ impl Supervisor {
         };
         let heard = process.turn(turn, timeout);
         slot.ever_sealed |= process.sealed_at.is_some();
+        let room = REFUSED_LIMIT - slot.refused_calls.len();
+        (slot.refused_calls).extend(process.newly_refused.drain(..).take(room));
         let tapped = process.tapped().into_iter();
         self.tapped.extend(tapped.map(|record| (role, record)));
         heard

@@ -44,6 +44,8 @@ pub struct Process {
     closed_at: Option<Instant>,
     output_closed: bool,
     refused_calls: Option<mpsc::Receiver<String>>,
+    /// Those that the supervisor has yet to take.
+    pub newly_refused: Vec<String>,
     principals: HashMap<PrincipalId, Principal>,
     /// The first cause of death that became known.
     verdict: Option<Death>,
@@ -65,6 +67,7 @@ impl Process {
             closed_at: None,
             output_closed: false,
             refused_calls: None,
+            newly_refused: Vec::new(),
             principals: HashMap::new(),
             verdict: None,
             last_words: None,
@@ -77,6 +80,10 @@ impl Process {
 
     pub fn status(&self) -> &StatusPage {
         &self.ends.status
+    }
+
+    pub fn is_monitored(&self) -> bool {
+        self.refused_calls.is_some()
     }
 
     pub fn principal(&self, id: PrincipalId) -> Option<&Principal> {
@@ -229,6 +236,7 @@ impl Process {
             .and_then(|calls| calls.try_recv().ok())
         {
             let name = self.role.name();
+            self.newly_refused.push(call.clone());
             match Policy::of(self.role).refusal {
                 Refusal::Kill => self.condemn(Death::Violation(call)),
                 Refusal::Fail => tracing::warn!(

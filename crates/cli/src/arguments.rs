@@ -62,6 +62,12 @@ pub enum Job {
         #[arg(long)]
         json: bool,
     },
+    /// Try the sandbox, the GPU, sound, Steam and the content, and say what to do about each failure
+    Doctor {
+        /// Print the findings as JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Look at the mounted content
     #[command(subcommand)]
     Fs(crate::fs::FsCommand),

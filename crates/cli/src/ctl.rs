@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use broker::ctl::{Request, send};
+use broker::log::printable;
 use serde_json::json;
 use tier::folders::Folders;
 
@@ -16,16 +17,17 @@ pub fn run(words: Vec<String>, as_json: bool, home: Option<&Path>) -> Result<Exi
     // A reader that has left, such as `head`, is no failure of the command.
     let _ = if as_json {
         let plain = json!({ "output": reply.output, "errors": reply.errors });
-        writeln!(out, "{:#}", reply.data.unwrap_or(plain))
+        let json = format!("{:#}", reply.data.unwrap_or(plain));
+        writeln!(out, "{}", tier::text::escape_json(&json))
     } else {
         reply
             .output
             .iter()
-            .try_for_each(|line| writeln!(out, "{line}"))
+            .try_for_each(|line| writeln!(out, "{}", printable(line)))
     };
     reply
         .errors
         .iter()
-        .for_each(|error| eprintln!("gmod-rs: {error}"));
+        .for_each(|error| eprintln!("gmod-rs: {}", printable(error)));
     Ok(ExitCode::from(u8::from(!reply.errors.is_empty())))
 }

@@ -16,6 +16,9 @@ use crate::content;
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "What the server demands and offers")]
 pub struct Terms {
+    /// The name that server lists show
+    #[arg(long, value_name = "TEXT", value_parser = name)]
+    hostname: Option<String>,
     /// Admit only players who give this password
     #[arg(long, value_name = "TEXT")]
     password: Option<String>,
@@ -60,7 +63,12 @@ pub struct Terms {
     globals: Vec<(String, Variable)>,
 }
 
+const NAME_LIMIT: usize = 255;
 const SENT_LUA_LIMIT: usize = 6000;
+
+fn name(text: &str) -> Result<String, &'static str> {
+    (text.len() <= NAME_LIMIT).then(|| text.into()).ok_or("a name takes at most 255 bytes")
+}
 
 fn crc(text: &str) -> Result<u32, &'static str> {
     protocol::parse_word(text).ok_or("expected a 32-bit number, such as 0x546B7A01")
@@ -95,6 +103,7 @@ impl Terms {
             }
         }
         Ok(Hosting {
+            name: self.hostname,
             password: self.password.unwrap_or_default(),
             version: self.game_version.unwrap_or(usual.version),
             send_table_crc: self.sendtable_crc.unwrap_or(usual.send_table_crc),

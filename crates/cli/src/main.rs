@@ -6,6 +6,7 @@ mod arguments;
 mod content;
 mod ctl;
 mod display;
+mod doctor;
 mod fs;
 mod host;
 mod import_tables;
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
         }
         (Some(indexer::ARGUMENT), _) => indexer::run().map(|()| ExitCode::SUCCESS),
         (Some(net::info::ARGUMENT), _) => net::info::query().map(|()| ExitCode::SUCCESS),
+        (Some(net::reader::ARGUMENT), _) => net::reader::serve().map(|()| ExitCode::SUCCESS),
         (Some(lone_worker::ARGUMENT), _) => {
             lone_worker::serve(&argument(2).unwrap_or_default()).map(|()| ExitCode::SUCCESS)
         }
@@ -49,7 +51,7 @@ fn main() -> ExitCode {
         }
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("gmod-rs: {error:#}");
+        eprintln!("gmod-rs: {}", broker::log::printable(&format!("{error:#}")));
         ExitCode::FAILURE
     })
 }
@@ -102,6 +104,7 @@ fn run(Arguments { job, flags }: Arguments, commands: Vec<Vec<String>>) -> Resul
             terms,
         } => host::run(listen, scene, terms, &flags, &commands)?,
         Job::Net(command) => return net::run(command, flags, commands),
+        Job::Doctor { json } => return doctor::run(json, flags, commands),
         Job::Sim(job) => return sim::run(job, flags, commands),
         Job::Ctl { words, json } => return ctl::run(words, json, flags.home.as_deref()),
         Job::Fs(command) => return fs::run(command, &content::plan(&flags, &commands, false)?),

@@ -2,6 +2,7 @@
 
 mod doctor;
 pub mod info;
+pub mod reader;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -59,9 +60,7 @@ pub fn run(command: NetCommand, flags: Flags, commands: Vec<Vec<String>>) -> Res
 
 /// Without the characters that drive a terminal, break a line or turn the text around.
 fn printable(value: Value) -> Value {
-    let is_active =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let clean = |text: String| text.replace(is_active, "\u{fffd}");
+    let clean = |text: String| text.replace(tier::text::is_active, "\u{fffd}");
     match value {
         Value::String(text) => clean(text).into(),
         Value::Array(all) => all.into_iter().map(printable).collect(),

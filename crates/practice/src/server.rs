@@ -137,6 +137,9 @@ impl Server {
 
     fn stock_level(&mut self) -> Result<()> {
         let offer = Rc::clone(&self.offer);
+        if let Some(name) = &offer.hosting.name {
+            self.level.info.host_name.clone_from(name);
+        }
         self.level.tables.list(&offer, &self.level.info.map)?;
         self.bench = Default::default();
         self.expect_addons()?;

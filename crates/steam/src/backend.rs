@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use shm_protocol::steam::{Account, ItemId};
+use shm_protocol::steam::{Account, ItemId, ListedServer};
 
 /// No call may wait for the network: what takes time ends in a [`Callback`].
 pub trait Backend {
@@ -22,6 +22,11 @@ pub trait Backend {
     fn progress(&self, item: ItemId) -> Option<(u64, u64)>;
     fn installed(&self, item: ItemId) -> Option<Installed>;
 
+    /// Begins the list of the game's servers on the internet.
+    fn list_servers(&mut self) -> Result<(), String> {
+        Err("this Steam lists no servers".into())
+    }
+
     /// What has happened since the last call.
     fn pump(&mut self) -> Vec<Callback<Self::Handle>>;
 }
@@ -32,6 +37,8 @@ pub enum Callback<Handle> {
     /// `None` if Steam would not say.
     Described(ItemId, Option<Details>),
     Downloaded(ItemId, Result<(), String>),
+    Server(ListedServer),
+    ServersListed(Result<(), String>),
 }
 
 #[derive(Debug, Clone, Default)]

@@ -1,13 +1,15 @@
 //! The running Steam client, through the steamworks crate.
 
+use std::collections::HashMap;
+use std::net::SocketAddrV4;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
-use shm_protocol::steam::{Account, ItemId};
+use shm_protocol::steam::{Account, ItemId, ListedServer};
 use steam::{APP_ID, Backend, Callback, Details, Installed};
 use steamworks::networking_types::NetworkingIdentity;
 use steamworks::{
     AuthSessionTicketResponse, AuthTicket, CallbackHandle, Client, DownloadItemResult, ItemState,
-    PublishedFileId, QueryResult, SteamAPIInitError, SteamId,
+    PublishedFileId, QueryResult, ServerListCallbacks, ServerResponse, SteamAPIInitError, SteamId,
 };
 
 pub struct SteamClient {
@@ -114,6 +116,34 @@ impl Backend for SteamClient {
         };
         // Steam does not notice files that were deleted behind its back.
         installed.path.exists().then_some(installed)
+    }
+
+    fn list_servers(&mut self) -> Result<(), String> {
+        let (found, ended) = (self.sender.clone(), self.sender.clone());
+        let callbacks = ServerListCallbacks::new(
+            Box::new(move |list, index| {
+                let server = list.try_lock().ok().and_then(|it| it.get_server_details(index).ok());
+                if let Some(server) = server {
+                    let _ = found.send(Callback::Server(ListedServer {
+                        address: SocketAddrV4::new(server.addr, server.connection_port),
+                        query_port: server.query_port,
+                    }));
+                }
+            }),
+            // One that did not answer Steam would not answer the game.
+            Box::new(|_, _| {}),
+            Box::new(move |list, response| {
+                let _ = ended.send(Callback::ServersListed(match response {
+                    ServerResponse::NoServersListedOnMasterServer => Err("Steam lists no servers".into()),
+                    _ => Ok(()),
+                }));
+                let _ = list.try_lock().map(|mut list| list.release());
+            }),
+        );
+        let filters = HashMap::from([("gamedir", "garrysmod")]);
+        let servers = self.client.matchmaking_servers();
+        let request = servers.internet_server_list(APP_ID, &filters, callbacks);
+        request.map(drop).map_err(|()| "Steam refused to list servers".into())
     }
 
     fn pump(&mut self) -> Vec<Callback<AuthTicket>> {

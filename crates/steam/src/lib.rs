@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod backend;
+mod servers;
 mod ticket;
 mod workshop;
 
@@ -16,6 +17,7 @@ use nix::poll::poll;
 use shm_protocol::steam::{Answer, Line, Request};
 
 pub use backend::{Backend, Callback, Details, Installed};
+use servers::Servers;
 use ticket::Tickets;
 use workshop::Workshop;
 
@@ -65,6 +67,7 @@ pub struct Service<B: Backend> {
     pub backend: B,
     tickets: Tickets<B>,
     workshop: Workshop,
+    servers: Servers,
 }
 
 impl<B: Backend> Service<B> {
@@ -73,6 +76,7 @@ impl<B: Backend> Service<B> {
             backend,
             tickets: Tickets::new(),
             workshop: Workshop::default(),
+            servers: Servers::default(),
         }
     }
 
@@ -89,6 +93,7 @@ impl<B: Backend> Service<B> {
                 limit_bytes,
             } => self.workshop.want(backend, items, &map, limit_bytes, now),
             Request::StopDownloads => self.workshop = Workshop::default(),
+            Request::ListServers => self.servers.want(backend, now),
         }
     }
 
@@ -102,10 +107,13 @@ impl<B: Backend> Service<B> {
                 Callback::Downloaded(id, outcome) => {
                     self.workshop.on_downloaded(backend, id, outcome, now);
                 }
+                Callback::Server(server) => self.servers.on_found(server, now),
+                Callback::ServersListed(outcome) => self.servers.on_end(outcome),
             }
         }
         let ticket = self.tickets.advance(backend, now);
         let items = self.workshop.advance(backend, now);
-        ticket.into_iter().chain(items).collect()
+        let servers = self.servers.advance(now);
+        ticket.into_iter().chain(items).chain(servers).collect()
     }
 }

@@ -1,10 +1,11 @@
 //! The real executable without Steam, and the helper's logic on a virtual clock.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddrV4;
 use std::process::{Command, Output};
 use std::time::Duration;
 
-use shm_protocol::steam::{Account, Answer, ItemId, ItemNews, Request, Ticket};
+use shm_protocol::steam::{Account, Answer, ItemId, ItemNews, ListedServer, Request, Ticket};
 use steam::{APP_ID, Backend, Callback, Details, Installed, Service};
 
 /// With no library path, which cargo sets, and a home that has no Steam.
@@ -56,6 +57,10 @@ impl Backend for Idle {
     fn installed(&self, item: ItemId) -> Option<Installed> {
         let (updated, path) = (*self.installed.get(&item)?, "here".into());
         Some(Installed { path, updated })
+    }
+    fn list_servers(&mut self) -> Result<(), String> {
+        self.calls.push("list".into());
+        Ok(())
     }
     fn pump(&mut self) -> Vec<Callback<usize>> {
         std::mem::take(&mut self.callbacks)
@@ -163,4 +168,32 @@ fn every_item_ends_though_steam_says_nothing() {
     );
     let endings = endings(service.turn(at(200)));
     assert!(endings.len() == 10 && endings.iter().all(|it| it.contains("have stopped")));
+}
+
+#[test]
+fn a_list_of_servers_comes_in_parts_and_is_not_awaited_for_ever() {
+    let mut service = Service::new(Idle::default());
+    let found = |query_port| {
+        let address = SocketAddrV4::new([127, 0, 0, 1].into(), 1);
+        Callback::Server(ListedServer { address, query_port })
+    };
+    let sizes = |service: &mut Service<Idle>, seconds| {
+        let answers = (0..9).flat_map(|_| service.turn(at(seconds)));
+        Vec::from_iter(answers.map(|answer| match answer {
+            Answer::Servers(servers) => Ok(servers.len()),
+            Answer::ServersListed(outcome) => outcome.map(|()| 0),
+            other => panic!("{other:?}"),
+        }))
+    };
+    service.obey(Request::ListServers, at(0));
+    service.backend.callbacks = (0..3000).map(found).collect();
+    assert_eq!(sizes(&mut service, 1), [Ok(2048), Ok(952)]);
+    service.obey(Request::ListServers, at(2));
+    service.backend.callbacks = vec![Callback::ServersListed(Ok(()))];
+    assert_eq!(sizes(&mut service, 2), [Ok(2048), Ok(952), Ok(0)]);
+    assert_eq!(service.backend.calls, ["list"]);
+
+    service.obey(Request::ListServers, at(3));
+    assert_eq!(sizes(&mut service, 60), []);
+    assert!(matches!(sizes(&mut service, 64)[..], [Err(_)]));
 }

@@ -9,3 +9,4 @@ pub mod keys;
 pub mod mounts;
 pub mod privilege;
 mod raw_paths;
+pub mod text;

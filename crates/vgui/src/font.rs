@@ -161,9 +161,10 @@ pub fn is_font_file(path: &str) -> bool {
     [".ttf", ".otf", ".ttc"].iter().any(|it| path.ends_with(it))
 }
 
-/// The pieces of a line that can be shaped. Tabs become spaces, and other controls are dropped.
+/// The pieces of a line that can be shaped. Tabs become spaces. Other controls are dropped, and so
+/// are those of direction, by which a name could turn the words after it around.
 fn runs(mut line: &str) -> impl Iterator<Item = &str> {
-    let is_break = |it: char| it.is_control() || matches!(it, '\u{2028}' | '\u{2029}');
+    let is_break = |it: char| it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     std::iter::from_fn(move || {
         let first = line.chars().next()?;
         if is_break(first) {
@@ -279,6 +280,12 @@ mod tests {
         let font = Font::new("", 12.0, false);
         font.measure("a\u{2029}א\u{85}b\u{1c}ب\u{202e}\u{2066}\0\u{301}\u{200d}");
         assert_eq!(font.measure(&"ж".repeat(3000))[0], 3000 * font.advance('ж'));
+    }
+
+    #[test]
+    fn no_character_turns_the_text_after_it_around() {
+        let turned = glyphs("a\u{202e}bc\u{2067}d\x1be");
+        assert_eq!(turned, glyphs("abcde"));
     }
 
     #[test]

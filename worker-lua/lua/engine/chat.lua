@@ -70,13 +70,16 @@ end }
 
 local function color_of(it) return { tonumber(it.r) or 255, tonumber(it.g) or 255, tonumber(it.b) or 255, 255 } end
 
+-- A player must not begin a line that looks like somebody else's.
+local function one_line(text) return (gsub(text, "[\r\n]+", " ")) end
+
 local function add_text(...)
 	local line, plain, color, room = {}, {}, PLAIN, SHOWN_BYTES
 	for index = 1, select("#", ...) do
 		local it, own = select(index, ...), nil
 		if class_of(it) == "Player" and engine.table_of(it) then
 			local team = engine.call_library("team", "GetColor", PLAYER.Team(it))
-			it, own = nick(it), type(team) == "table" and color_of(team) or hud.GOLD
+			it, own = one_line(nick(it)), type(team) == "table" and color_of(team) or hud.GOLD
 		end
 		if type(it) == "table" and it.r then
 			color = color_of(it)
@@ -107,6 +110,7 @@ hud.notices.event = print_line
 local WHITE, RED, GREEN = { r = 255 }, { r = 245, g = 92, b = 82 }, { r = 104, g = 220, b = 140 }
 
 function hud.notices.said(player, words, team_only, is_dead, line)
+	words = one_line(words)
 	engine.show_chat(line)
 	-- The console has the line already.
 	player, is_echoed = engine.object_of(player), false

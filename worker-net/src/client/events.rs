@@ -145,12 +145,16 @@ impl Session {
         Ok(())
     }
 
+    /// The server may print several lines. A player must not begin one that looks like another's.
     fn chat_line(&self, sender: u8, text: String) -> String {
-        let slot = sender.checked_sub(1);
-        match slot.and_then(|slot| self.level.player(slot.into())) {
+        let Some(slot) = sender.checked_sub(1) else {
+            return text;
+        };
+        let line = match self.level.player(slot.into()) {
             Some(player) => format!("{}: {text}", player.name),
             None => text,
-        }
+        };
+        line.trim_end_matches('\n').replace(['\r', '\n'], " ")
     }
 
     fn take_gmod_message(

@@ -14,7 +14,7 @@ pub mod vertex;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
-use shm_protocol::control::Report;
+use shm_protocol::control::{Device, Report};
 use shm_protocol::status::RASTERISER_THREAD;
 use wgpu::util::DeviceExt;
 
@@ -61,6 +61,10 @@ impl Gpu {
         };
         let (device, queue) = opened.with_context(|| format!("opening {name}"))?;
         tracing::info!("drawing with {name}");
+        runtime::report(Report::Device(match adapter.get_info().device_type {
+            wgpu::DeviceType::Cpu => Device::Software(name.clone()),
+            _ => Device::Hardware(name.clone()),
+        }));
 
         let failure = Arc::new(OnceLock::new());
         let (lost, failed) = (Arc::clone(&failure), Arc::clone(&failure));

@@ -112,7 +112,12 @@ impl Home {
 
     /// Starts `host` on a free port, and returns it with its address.
     pub fn host(&self, arguments: &str) -> (Killed, String) {
+        self.host_named("Practice", arguments)
+    }
+
+    pub fn host_named(&self, name: &str, arguments: &str) -> (Killed, String) {
         let mut command = self.command(&format!("host --listen 127.0.0.1:0 {arguments}"));
+        command.args(["--hostname", name]);
         let mut host = Killed(command.stdout(Stdio::piped()).spawn().unwrap());
         let mut lines = BufReader::new(host.0.stdout.take().unwrap()).lines();
         let line = lines.next().unwrap().unwrap();

@@ -1,16 +1,20 @@
 //! The real executable, from the outside.
 
+mod browser;
 mod command_line;
 mod confinement;
 mod content;
 mod display;
+mod doctor;
 mod downloads;
 mod drawing;
 mod effects;
 mod front_door;
 mod harness;
+mod hostile_text;
 mod invariants;
 mod joining;
+mod listed;
 mod lua_tools;
 mod maps;
 mod materials;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use protocol::Dialect;
-use protocol::bits::BitReader;
+use protocol::bits::{BitReader, BitWriter};
 use protocol::datagram::Splitter;
 use protocol::handshake::{Challenge, Connect, Handshake};
 use protocol::message::SignonState::{self, Connected, Full, New, Prespawn, Spawn};
@@ -14,6 +14,7 @@ use protocol::message::{
 };
 use protocol::netchannel::Channel;
 use protocol::query::{Info, Kind, Player, Reply, Request};
+use protocol::user_message::UserMessage;
 
 pub const SERVER_ID: u64 = 0x0140_1476_C6CC_3408;
 /// What a stranger might call a server, to drive the terminal of whoever lists it.
@@ -42,6 +43,8 @@ pub enum Fault {
     BadSnapshot,
     /// Each challenge has another SteamID, and no connect request is answered.
     NewIds,
+    /// A player's chat, a line that it prints and its reason for a kick hold this.
+    Heckle(&'static str),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -163,6 +166,7 @@ impl Script {
                         let reason = reason.into();
                         channel.send_reliable(&ServerMessage::Disconnect { reason });
                     }
+                    Some(Fault::Heckle(text)) => heckle(channel, text),
                     fault => (follow(state, fault.is_some()).iter())
                         .for_each(|message| channel.send_reliable(message)),
                 },
@@ -171,6 +175,18 @@ impl Script {
         }
         Some(channel.packet(BitReader::default()))
     }
+}
+
+fn heckle(channel: &mut Channel, text: &str) {
+    let said = UserMessage::Say {
+        sender: 2,
+        text: format!("said {text}"),
+        team_only: false,
+        sender_dead: false,
+    };
+    channel.send_reliable(&said.message(&mut BitWriter::new()));
+    channel.send_reliable(&ServerMessage::Print { text: format!("printed {text}") });
+    channel.send_reliable(&ServerMessage::Disconnect { reason: format!("kicked {text}") });
 }
 
 fn reply_to(request: Request) -> Reply {

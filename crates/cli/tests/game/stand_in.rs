@@ -1,14 +1,15 @@
 //! A Steam made of files, behind the helper's own service code. It exists in this test program only.
 //!
 //! In its folder, `items/ID/` is a Workshop item, and `calls` logs what Steam was asked. Items that
-//! are not maps stay half downloaded until there is a file `go`.
+//! are not maps stay half downloaded until there is a file `go`. Each line of `servers` is an
+//! address and a query port.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 
-use shm_protocol::steam::{Account, ItemId};
+use shm_protocol::steam::{Account, ItemId, ListedServer};
 use steam::{APP_ID, Backend, Callback, Details, Installed};
 
 pub const VARIABLE: &str = "STEAM_STAND_IN";
@@ -115,6 +116,19 @@ impl Backend for StandIn {
     fn installed(&self, item: ItemId) -> Option<Installed> {
         let path = self.place("installed", item);
         path.exists().then_some(Installed { path, updated: 0 })
+    }
+
+    fn list_servers(&mut self) -> Result<(), String> {
+        self.log("list servers".into());
+        for line in fs::read_to_string(self.folder.join("servers")).unwrap().lines() {
+            let (address, query_port) = line.split_once(' ').unwrap();
+            self.callbacks.push(Callback::Server(ListedServer {
+                address: address.parse().unwrap(),
+                query_port: query_port.parse().unwrap(),
+            }));
+        }
+        self.callbacks.push(Callback::ServersListed(Ok(())));
+        Ok(())
     }
 
     fn pump(&mut self) -> Vec<Callback<usize>> {

@@ -17,13 +17,13 @@ use crate::servers::{Cue, Fault, SERVER_ID, Script};
 use crate::stand_in::{self, PERSONA, PLAYER_ID, TICKET};
 
 /// The game in a folder of its own, where a helper of the test's choosing lies beside it.
-struct Install {
-    home: Home,
+pub struct Install {
+    pub home: Home,
     folder: TempDir,
 }
 
 impl Install {
-    fn with_helper(script: Option<&str>) -> Self {
+    pub fn with_helper(script: Option<&str>) -> Self {
         let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
         fs::hard_link(PROGRAM, folder.path().join("gmod-rs")).unwrap();
         if let Some(script) = script {
@@ -37,19 +37,19 @@ impl Install {
     }
 
     /// Its helper is this program, running the one test that can become the stand-in.
-    fn new() -> Self {
+    pub fn new() -> Self {
         let (variable, program) = (stand_in::VARIABLE, std::env::current_exe().unwrap());
         let test = "steam::a_ticket_is_bound_to_the_server_and_lives_as_long_as_its_connection";
         let script = format!("{variable}=$HOME/steam exec {program:?} --exact {test}");
         Self::with_helper(Some(&script))
     }
 
-    fn command(&self, arguments: &str) -> Command {
+    pub fn command(&self, arguments: &str) -> Command {
         let program = self.folder.path().join("gmod-rs");
         self.home.command_of(&program, arguments)
     }
 
-    fn join(&self, address: impl std::fmt::Display) -> Game<'_> {
+    pub fn join(&self, address: impl std::fmt::Display) -> Game<'_> {
         let game = self
             .home
             .launch(self.command(&format!("net connect {address}")));
@@ -63,7 +63,7 @@ impl Install {
         doctor(self.command(&arguments), &self.home)
     }
 
-    fn calls(&self) -> Vec<String> {
+    pub fn calls(&self) -> Vec<String> {
         let calls = fs::read_to_string(self.home.path("steam/calls")).unwrap();
         calls.lines().map(String::from).collect()
     }

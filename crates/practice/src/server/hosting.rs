@@ -16,6 +16,8 @@ const NOT_LOGGED_ON: u64 = 1;
 /// The default admits any client of the shipped version, without Steam.
 #[derive(Debug, Clone)]
 pub struct Hosting {
+    /// In place of "Practice".
+    pub name: Option<String>,
     pub password: String,
     pub version: String,
     pub send_table_crc: u32,
@@ -49,6 +51,7 @@ pub struct Hosting {
 impl Default for Hosting {
     fn default() -> Self {
         Self {
+            name: None,
             password: String::new(),
             version: BUILD.version.into(),
             send_table_crc: BUILD.send_table_crc,

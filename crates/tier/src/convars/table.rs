@@ -34,6 +34,10 @@ pub const BUILT_IN: &[Declaration] = &[
     text("net_version", "", "The game version to tell servers, in place of the one they state"),
     text("net_sendtable_crc", "", "The send-table CRC to tell servers, in place of that of the tables in use"),
     text("net_dialect", "", "Changes to the protocol's layout, as in `gmod2023 prefetch_bits=13`"),
+    // The server browser.
+    text("browser_lan", "255.255.255.255:27015-27020", "Where the LAN list calls for servers: IP:PORT or IP:FIRST-LAST, with spaces between").saved().with(Flags::PRIVATE),
+    number("browser_rate", "200", 1.0, 1000.0, "Servers to ask in a second; lower it if your router loses replies").saved(),
+    number("browser_history", "100", 0.0, 1000.0, "Joined servers to remember; 0 adds none").saved(),
     // Steam.
     switch("steam_lan", "0", "Join servers on your own network even if Steam is absent").saved(),
     text("steam_identity", "server", "Whom a ticket is bound to: server or none").saved(),
