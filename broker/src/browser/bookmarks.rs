@@ -3,6 +3,7 @@
 use std::time::SystemTime;
 
 use shm_protocol::browser::{List, Row, address};
+use shm_protocol::menu::Page;
 use tier::text::plain;
 
 use super::Browser;
@@ -43,7 +44,7 @@ impl Broker {
         }
         if is_wanted {
             browser.favourites.insert(address.clone());
-            if browser.shown == Some(List::Favourites) {
+            if browser.shown == Some(List::Favourites) && self.menu.page() == Some(Page::Servers) {
                 self.list_saved(List::Favourites)?;
             }
         } else {

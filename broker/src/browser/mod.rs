@@ -35,7 +35,7 @@ pub struct Browser {
     lookups: [Option<Lookups>; 4],
     favourites: BTreeSet<String>,
     survey: Option<Survey>,
-    /// The list that the window shows.
+    /// The list that the window last opened.
     shown: Option<List>,
     /// The row whose players the window waits for.
     inspected: Option<(String, SocketAddrV4)>,
@@ -68,10 +68,8 @@ impl Browser {
     }
 
     /// Stops asking about the list that the window showed, unless the console waits for it too.
-    fn show(&mut self, list: Option<List>) {
-        let before = std::mem::replace(&mut self.shown, list);
-        let is_left = |it: &List| list != Some(*it) && !self.is_awaited(*it);
-        if let Some(left) = before.filter(is_left) {
+    pub fn leave(&mut self) {
+        if let Some(left) = self.shown.filter(|&list| !self.is_awaited(list)) {
             self.list(left).give_up();
             let is_wanted = |server| self.lists.iter().any(|it| it.awaits(server));
             self.survey.iter_mut().for_each(|it| it.keep_only(is_wanted));
@@ -88,7 +86,10 @@ impl Broker {
     pub fn on_browser(&mut self, request: Request) {
         let outcome = match request {
             Request::Open(list) => {
-                self.browser.show(Some(list));
+                if self.browser.shown != Some(list) {
+                    self.browser.leave();
+                }
+                self.browser.shown = Some(list);
                 self.refresh_list(list);
                 Ok(())
             }
@@ -175,7 +176,7 @@ impl Broker {
 
     fn list_neighbours(&mut self) -> Result<(), String> {
         let places = lan::places(self.console.variables.text("browser_lan"))?;
-        (self.server_survey()?.call(places)).map_err(|error| format!("cannot search the network: {error}"))?;
+        (self.server_survey()?.call(places)).map_err(|error| format!("The network cannot be searched: {error}"))?;
         self.browser.list(List::Lan).is_searching = true;
         Ok(())
     }

@@ -149,6 +149,9 @@ impl Broker {
         match request {
             Request::Shown(shown) => {
                 let before = std::mem::replace(&mut self.menu.shown, shown).page;
+                if self.menu.page() != Some(Page::Servers) {
+                    self.browser.leave();
+                }
                 if before != self.menu.page() && self.menu.page() == Some(Page::Demos) {
                     self.tell_menu(News::Demos(self.demos()));
                 }

@@ -159,7 +159,7 @@ impl Broker {
         tracing::warn!("Steam cannot be used: {reason}");
         (self.steam.helper, self.steam.account) = (None, None);
         self.lose_ticket(&reason);
-        self.on_end_of_listed_servers(Some(format!("the internet list needs Steam: {reason}")));
+        self.on_end_of_listed_servers(Some(format!("The internet list needs Steam: {reason}")));
         for id in std::mem::take(&mut self.steam.items) {
             self.workshop_item_failed(id, "Steam cannot be used");
         }

@@ -142,6 +142,7 @@ impl Menu {
             Order::ConVar(convar) => self.cx.convars.confirm(convar.clone()),
             Order::Bind(key, command) if command.is_empty() => drop(facts.binds.remove(key)),
             Order::Bind(key, command) => drop(facts.binds.insert(*key, command.clone())),
+            Order::Browser(news) => self.pages.servers.hear(news),
             Order::Menu(news) => match news.clone() {
                 News::State(state) => self.follow(state),
                 News::Steam(steam) => facts.steam = steam,

@@ -37,6 +37,11 @@ pub const TEXTS: &[Text] = &[
     Text("it cannot reach Steam to check your ticket. Try again later.", "он не может связаться со Steam. Повторите позже."),
     Text("cannot reach {0}: {1}", "нет связи с {0}: {1}"),
     Text("cannot replay the file: {0}", "не удаётся воспроизвести файл: {0}"),
+    // The server browser.
+    Text("The internet list needs Steam: {5}", "Для списка серверов в интернете нужен Steam: {5}"),
+    Text("Steam lists no servers", "Steam не выдал ни одного сервера"),
+    Text("Steam stopped listing servers", "Steam перестал выдавать серверы"),
+    Text("The network cannot be searched: {0}", "Не удаётся опросить сеть: {0}"),
     // Deaths and deeds.
     Text("crashed with {0}", "аварийное завершение, {0}"),
     Text("exited with status {0}", "выход с кодом {0}"),

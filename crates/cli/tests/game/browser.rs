@@ -10,6 +10,7 @@ use crate::harness::*;
 use crate::listed::{Listed, PLAYERS, ask, names};
 use crate::servers::Script;
 use crate::steam::Install;
+use crate::window::Display;
 
 fn saved(home: &Home, list: &str) -> Value {
     let file = fs::read(home.path(&format!("home/cfg/{list}.json")));
@@ -105,4 +106,54 @@ fn replies_are_read_by_a_confined_process_that_has_no_network_and_can_be_lost() 
 
     let list = ask(home, "browser_list internet", |it| it["problem"].is_string());
     assert!(list["problem"].as_str().unwrap().contains("needs Steam"));
+}
+
+#[test]
+fn the_window_finds_a_server_and_joins_it_with_a_password() {
+    const NAME: &str = "<b>Locked\"; quit";
+    let (display, home) = (Display::of_size("430x240"), Home::warm());
+    let (_host, address) = home.host_named(NAME, "--password s3;\"c --bots 1 --props 0");
+    let other = Listed::named("other");
+    let mut command = home.command("--size 430x240 +menu_welcomed 1 +fps_max 10 +r_preset classic");
+    command.args(["+browser_lan", &format!("{address} {}", other.address)]);
+    command.env("DISPLAY", &display.name);
+    let game = home.launch(command);
+    let menu = |key: &str, value: &str| {
+        game.until(&format!("the menu's {key} is {value}"), |it| it["menu"][key] == value)
+    };
+    let press = |label: &str| {
+        let mut shown = game.status()["menu"].clone();
+        for _ in 0..100 {
+            if shown["focus"] == label {
+                return display.xdotool(&["key", "Return"]);
+            }
+            display.xdotool(&["key", "Tab"]);
+            shown = game.until("the focus moves", |it| it["menu"] != shown)["menu"].clone();
+        }
+        panic!("Tab never leads to {label}");
+    };
+    menu("page", "home");
+    let focus = "search --sync --onlyvisible --name Source windowfocus --sync";
+    display.xdotool(&Vec::from_iter(focus.split(' ')));
+    press("Servers");
+    menu("focus", "Search");
+    display.xdotool(&["type", "locked"]);
+    menu("focus", "locked");
+    assert_eq!(other.queries(), 0);
+    press("LAN");
+    game.until("the network is searched", |_| other.queries() > 0);
+    // The window shows the same list, which is now sure to be whole.
+    ask(&home, "browser_list lan", |it| names(it) == [NAME, "other"]);
+    press(NAME);
+    menu("page", "connect");
+    display.xdotool(&["type", "s3;\"c"]);
+    display.xdotool(&["key", "Return"]);
+    let status = game.until("it has joined", |it| it["connected"] == true && it["menu"].is_null());
+    assert_eq!(status["server"], address);
+
+    let history = saved(&home, "history");
+    let visit = &history["servers"][0];
+    assert!(visit["address"] == address && visit["name"] == NAME && visit["joined"].is_u64());
+    let config = fs::read_to_string(home.path("home/cfg/config.cfg")).unwrap();
+    assert!(![history.to_string(), config, game.log()].concat().contains("s3;"));
 }

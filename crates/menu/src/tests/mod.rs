@@ -1,6 +1,7 @@
 //! The menu, worked as a player would, with a stand-in for the broker.
 
 mod games;
+mod servers;
 mod settings;
 mod texts;
 

@@ -23,6 +23,7 @@ fn all() -> Vec<Text> {
     let mut all = [
         pages::TEXTS, connect::TEXTS, demos::TEXTS, home::TEXTS, keys::TEXTS, maps::TEXTS, servers::TEXTS,
         settings::TEXTS, setup::TEXTS, workers::TEXTS, recovery::TEXTS, relayed::TEXTS, sidebar::TEXTS,
+        servers::card::TEXTS, servers::table::TEXTS,
     ].concat();
     all.extend(keys::ACTIONS.iter().map(|it| it.1));
     all.extend(TABS.iter().map(|tab| tab.title));
