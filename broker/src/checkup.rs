@@ -62,7 +62,11 @@ pub fn check_up(launch: Launch, with_sound: bool) -> Result<Checkup> {
         frames: 0,
         death: None,
         refused_calls: Vec::new(),
-        allowed_calls: (broker.console.variables.text(&format!("sandbox_allow_{}", role.name()))).into(),
+        allowed_calls: (broker
+            .console
+            .variables
+            .text(&format!("sandbox_allow_{}", role.name())))
+        .into(),
     });
     let (began, mut last_turn) = (Instant::now(), Instant::now());
     let mut frames_at_seal = [None; ROLES.len()];
@@ -125,8 +129,14 @@ impl Broker {
             trial.is_filtered = trial.is_filtered.or_else(is_filtered);
             trial.is_monitored = process.is_monitored();
             // The mixer runs from before its filter, and the others only after.
-            let before = if trial.role == Audio { slot.frames() } else { 0 };
-            trial.frames = slot.frames().saturating_sub(*frames_at_seal.get_or_insert(before));
+            let before = if trial.role == Audio {
+                slot.frames()
+            } else {
+                0
+            };
+            trial.frames = slot
+                .frames()
+                .saturating_sub(*frames_at_seal.get_or_insert(before));
         }
     }
 
@@ -139,7 +149,9 @@ impl Broker {
             None => is_dead(render) && (is_dead(game) || game.frames > 0),
         };
         let mixer = self.workers.slot(Audio).process.as_ref();
-        let is_stuck = mixer.and_then(|it| it.sealed_at).is_some_and(|it| it.elapsed() > SOUND_PATIENCE);
+        let is_stuck = mixer
+            .and_then(|it| it.sealed_at)
+            .is_some_and(|it| it.elapsed() > SOUND_PATIENCE);
         let steam = self.steam.status();
         has_played
             && [render, game, net].into_iter().all(has_started)

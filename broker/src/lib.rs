@@ -7,8 +7,8 @@
 
 mod actions;
 mod allowance;
-mod caches;
 mod browser;
+mod caches;
 mod checkup;
 mod console;
 mod control;

@@ -92,7 +92,10 @@ pub enum State {
     #[default]
     Waiting,
     Silent,
-    Answered { details: Details, ping_ms: u16 },
+    Answered {
+        details: Details,
+        ping_ms: u16,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -213,7 +216,19 @@ mod tests {
         assert_eq!(address(" 127.0.0.1 ").unwrap(), "127.0.0.1:27015");
         assert_eq!(address("Play.Invalid:080").unwrap(), "play.invalid:80");
         assert_eq!(address("[0::1]:5").unwrap(), "[::1]:5");
-        for wrong in ["", ":1", "a:", "a:0", "127.0.0.1:0", "a:65536", "a;quit", "a b", "a\"", "a\n:1", "a..b"] {
+        for wrong in [
+            "",
+            ":1",
+            "a:",
+            "a:0",
+            "127.0.0.1:0",
+            "a:65536",
+            "a;quit",
+            "a b",
+            "a\"",
+            "a\n:1",
+            "a..b",
+        ] {
             assert_eq!(address(wrong), None, "{wrong:?}");
         }
     }
@@ -221,18 +236,30 @@ mod tests {
     #[test]
     fn the_largest_news_fits_a_message() {
         let long = "я".repeat(999);
-        let details = Details { map: long.clone(), gamemode: long.clone(), ..Details::default() };
-        let Reading::Details(name, details) = Reading::Details(long.clone(), details).tamed() else {
+        let details = Details {
+            map: long.clone(),
+            gamemode: long.clone(),
+            ..Details::default()
+        };
+        let Reading::Details(name, details) = Reading::Details(long.clone(), details).tamed()
+        else {
             unreachable!()
         };
         let row = Row {
             address: address(&"a".repeat(HOST_BYTES)).unwrap(),
             name,
-            state: State::Answered { details, ping_ms: u16::MAX },
+            state: State::Answered {
+                details,
+                ping_ms: u16::MAX,
+            },
             is_favourite: true,
             joined: Some(u64::MAX),
         };
-        let player = Player { name: long, score: i32::MIN, seconds: u32::MAX };
+        let player = Player {
+            name: long,
+            score: i32::MIN,
+            seconds: u32::MAX,
+        };
         let Reading::Players(players) = Reading::Players(vec![player; 300]).tamed() else {
             unreachable!()
         };

@@ -26,8 +26,13 @@ impl Broker {
     }
 
     /// Returns the address as it is kept, and whether that is a change.
-    pub(super) fn set_favourite(&mut self, text: &str, is_wanted: bool) -> Result<(String, bool), String> {
-        let address = address(text).ok_or_else(|| format!("\"{}\" is not HOST or HOST:PORT", plain(text, 80)))?;
+    pub(super) fn set_favourite(
+        &mut self,
+        text: &str,
+        is_wanted: bool,
+    ) -> Result<(String, bool), String> {
+        let address = address(text)
+            .ok_or_else(|| format!("\"{}\" is not HOST or HOST:PORT", plain(text, 80)))?;
         let server = Server {
             name: self.browser.name_of(&address).unwrap_or_default().into(),
             address: address.clone(),

@@ -66,16 +66,24 @@ impl Broker {
             _ if self.browser.waiting() >= WAITER_LIMIT => {
                 return Err("too many of the browser's commands are waiting".into());
             }
-            "browser_players" => Subject::Players(self.ask_for_players(&address(&word).unwrap_or_default())?),
+            "browser_players" => {
+                Subject::Players(self.ask_for_players(&address(&word).unwrap_or_default())?)
+            }
             _ => {
                 let word = word.replace("favorites", "favourites");
                 let list = List::ALL.into_iter().find(|list| list.name() == word);
-                let list = list.ok_or(format!("the lists are {}", List::ALL.map(List::name).join(", ")))?;
+                let list = list.ok_or(format!(
+                    "the lists are {}",
+                    List::ALL.map(List::name).join(", ")
+                ))?;
                 self.refresh_list(list);
                 Subject::List(list, said.arguments[1..].join(" "))
             }
         };
-        self.browser.waiters.push(Waiter { subject, caller: None });
+        self.browser.waiters.push(Waiter {
+            subject,
+            caller: None,
+        });
         Ok(None)
     }
 
@@ -91,7 +99,11 @@ impl Broker {
         }
     }
 
-    pub(super) fn answer_player_waiters(&mut self, is_meant: impl Fn(SocketAddrV4) -> bool, players: Option<&[Player]>) {
+    pub(super) fn answer_player_waiters(
+        &mut self,
+        is_meant: impl Fn(SocketAddrV4) -> bool,
+        players: Option<&[Player]>,
+    ) {
         for waiter in std::mem::take(&mut self.browser.waiters) {
             match waiter.subject {
                 Subject::Players(server) if is_meant(server) => {
@@ -104,8 +116,14 @@ impl Broker {
 
     fn deliver(&mut self, waiter: Waiter, answer: Reply) {
         let Some((caller, mut reply)) = waiter.caller else {
-            answer.output.iter().for_each(|line| tracing::info!("{line}"));
-            return answer.errors.iter().for_each(|line| tracing::warn!("{line}"));
+            answer
+                .output
+                .iter()
+                .for_each(|line| tracing::info!("{line}"));
+            return answer
+                .errors
+                .iter()
+                .for_each(|line| tracing::warn!("{line}"));
         };
         reply.output.extend(answer.output);
         reply.errors.extend(answer.errors);
@@ -119,7 +137,9 @@ impl Broker {
         rows.sort_by_key(|row| Reverse((row.joined, row.details().map(|it| it.players))));
         let mut output = vec![format!("{}: {} listed", list.name(), rows.len())];
         if !rows.is_empty() {
-            output.push(columns(["address", "players", "ping", "", "map", "gamemode", "name"]));
+            output.push(columns([
+                "address", "players", "ping", "", "map", "gamemode", "name",
+            ]));
         }
         output.extend(rows.iter().take(PRINTED_ROWS).map(|row| line(row)));
         if let more @ 1.. = rows.len().saturating_sub(PRINTED_ROWS) {
@@ -147,9 +167,21 @@ fn line(row: &Row) -> String {
         return columns([&row.address, "-", "-", "", "(no answer)", "", &row.name]);
     };
     let players = format!("{}/{}", details.players, details.slots);
-    let lock = if details.needs_password { "password" } else { "" };
+    let lock = if details.needs_password {
+        "password"
+    } else {
+        ""
+    };
     let ping = ping.to_string();
-    columns([&row.address, &players, &ping, lock, &details.map, &details.gamemode, &row.name])
+    columns([
+        &row.address,
+        &players,
+        &ping,
+        lock,
+        &details.map,
+        &details.gamemode,
+        &row.name,
+    ])
 }
 
 fn object(row: &Row) -> Value {
@@ -174,11 +206,22 @@ fn object(row: &Row) -> Value {
 fn describe_players(server: SocketAddrV4, players: Option<&[Player]>) -> Reply {
     let mut reply = Reply::default();
     let Some(players) = players else {
-        reply.errors.push(format!("{server} did not tell its players"));
+        reply
+            .errors
+            .push(format!("{server} did not tell its players"));
         return reply;
     };
-    reply.output.push(format!("{server}: {} listed", players.len()));
-    let line = |it: &Player| format!("{:>8} points {:>5} min  {}", it.score, it.seconds / 60, it.name);
+    reply
+        .output
+        .push(format!("{server}: {} listed", players.len()));
+    let line = |it: &Player| {
+        format!(
+            "{:>8} points {:>5} min  {}",
+            it.score,
+            it.seconds / 60,
+            it.name
+        )
+    };
     reply.output.extend(players.iter().map(line));
     reply.data = Some(json!(players));
     reply

@@ -38,7 +38,14 @@ mod tests {
         let found = places("127.0.0.1:5-6, 127.0.0.2:9").unwrap();
         let spelled = Vec::from_iter(found.iter().map(ToString::to_string));
         assert_eq!(spelled, ["127.0.0.1:5", "127.0.0.1:6", "127.0.0.2:9"]);
-        for wrong in ["", "127.0.0.1", "127.0.0.1:6-5", "127.0.0.1:0", "a:1", "127.0.0.1:1-300"] {
+        for wrong in [
+            "",
+            "127.0.0.1",
+            "127.0.0.1:6-5",
+            "127.0.0.1:0",
+            "a:1",
+            "127.0.0.1:1-300",
+        ] {
             assert!(places(wrong).unwrap_err().starts_with("browser_lan"));
         }
     }

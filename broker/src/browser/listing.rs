@@ -26,7 +26,10 @@ pub struct Listing {
 
 impl Listing {
     pub fn new(list: List) -> Self {
-        Self { list, ..Self::default() }
+        Self {
+            list,
+            ..Self::default()
+        }
     }
 
     pub fn is_busy(&self) -> bool {
@@ -57,20 +60,24 @@ impl Listing {
     pub fn add(&mut self, row: Row) -> bool {
         let is_new = self.rows.len() < ROW_LIMIT && !self.rows.contains_key(&row.address);
         if is_new {
-            self.untold.extend(self.shows(&row).then(|| row.address.clone()));
+            self.untold
+                .extend(self.shows(&row).then(|| row.address.clone()));
             self.rows.insert(row.address.clone(), row);
         }
         is_new
     }
 
     pub fn remove(&mut self, address: &str) {
-        self.untold.extend(self.rows.remove(address).map(|row| row.address));
+        self.targets.remove(address);
+        self.untold
+            .extend(self.rows.remove(address).map(|row| row.address));
     }
 
     pub fn change(&mut self, address: &str, change: impl FnOnce(&mut Row)) {
         if let Some(row) = self.rows.get_mut(address) {
             change(row);
-            self.untold.extend(self.row(address).map(|_| address.to_owned()));
+            self.untold
+                .extend(self.row(address).map(|_| address.to_owned()));
         }
     }
 
@@ -142,12 +149,21 @@ mod tests {
         let server = |port| SocketAddrV4::new([127, 0, 0, 1].into(), port);
         for port in 1..=300 {
             let address = server(port).to_string();
-            assert!(listing.add(Row { address: address.clone(), ..Row::default() }));
+            assert!(listing.add(Row {
+                address: address.clone(),
+                ..Row::default()
+            }));
             listing.locate(&address, server(port));
         }
-        assert!(matches!(listing.news()[..], [News::Emptied(_), News::Progress(..)]));
+        assert!(matches!(
+            listing.news()[..],
+            [News::Emptied(_), News::Progress(..)]
+        ));
         for port in 1..=300 {
-            let details = Details { is_garrys_mod: port % 3 == 0, ..Details::default() };
+            let details = Details {
+                is_garrys_mod: port % 3 == 0,
+                ..Details::default()
+            };
             assert!(listing.is_busy());
             listing.settle(server(port), (port % 3 < 2).then_some(("A", &details, 9)));
         }

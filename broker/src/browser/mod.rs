@@ -72,7 +72,9 @@ impl Browser {
         if let Some(left) = self.shown.filter(|&list| !self.is_awaited(list)) {
             self.list(left).give_up();
             let is_wanted = |server| self.lists.iter().any(|it| it.awaits(server));
-            self.survey.iter_mut().for_each(|it| it.keep_only(is_wanted));
+            self.survey
+                .iter_mut()
+                .for_each(|it| it.keep_only(is_wanted));
         }
     }
 
@@ -127,7 +129,10 @@ impl Broker {
         }
         *self.browser.list(list) = Listing::new(list);
         let favourites = self.saved(List::Favourites).read().unwrap_or_default();
-        self.browser.favourites = favourites.iter().filter_map(|it| address(&it.address)).collect();
+        self.browser.favourites = favourites
+            .iter()
+            .filter_map(|it| address(&it.address))
+            .collect();
         let begun = match list {
             List::Favourites | List::History => self.list_saved(list),
             List::Lan => self.list_neighbours(),
@@ -157,7 +162,11 @@ impl Broker {
                 state: State::Waiting,
             };
             self.browser.list(list).add(row);
-            let waits = self.browser.list(list).row(&address).is_some_and(|it| it.state == State::Waiting);
+            let waits = self
+                .browser
+                .list(list)
+                .row(&address)
+                .is_some_and(|it| it.state == State::Waiting);
             match address.parse() {
                 _ if !waits || self.browser.list(list).target(&address).is_some() => {}
                 Ok(numeric) => self.locate(list, &address, version_4(numeric)),
@@ -176,15 +185,24 @@ impl Broker {
 
     fn list_neighbours(&mut self) -> Result<(), String> {
         let places = lan::places(self.console.variables.text("browser_lan"))?;
-        (self.server_survey()?.call(places)).map_err(|error| format!("The network cannot be searched: {error}"))?;
+        (self.server_survey()?.call(places))
+            .map_err(|error| format!("The network cannot be searched: {error}"))?;
         self.browser.list(List::Lan).is_searching = true;
         Ok(())
     }
 
     /// Steam gives only addresses. What the servers say is asked and read as for any other list.
     pub fn on_listed_servers(&mut self, servers: Vec<ListedServer>) {
-        for ListedServer { address, query_port } in servers {
-            self.add_found(List::Internet, address, SocketAddrV4::new(*address.ip(), query_port));
+        for ListedServer {
+            address,
+            query_port,
+        } in servers
+        {
+            self.add_found(
+                List::Internet,
+                address,
+                SocketAddrV4::new(*address.ip(), query_port),
+            );
         }
     }
 
@@ -210,7 +228,10 @@ impl Broker {
 
     /// Asks a row's server, if there is an address at which to ask.
     fn locate(&mut self, list: List, address: &str, target: Option<SocketAddrV4>) {
-        let asked = target.map(|it| self.server_survey().map(|survey| survey.ask(it, Topic::Details)));
+        let asked = target.map(|it| {
+            self.server_survey()
+                .map(|survey| survey.ask(it, Topic::Details))
+        });
         let listing = self.browser.list(list);
         match target.zip(asked) {
             Some((target, Ok(()))) => return listing.locate(address, target),
@@ -234,7 +255,9 @@ impl Broker {
         }
         if let Some(survey) = &mut self.browser.survey {
             match survey.turn(elapsed, self.console.variables.number("browser_rate")) {
-                Ok(findings) => findings.into_iter().for_each(|it| self.on_survey_finding(it)),
+                Ok(findings) => findings
+                    .into_iter()
+                    .for_each(|it| self.on_survey_finding(it)),
                 Err(problem) => self.lose_survey(&problem),
             }
             self.browser.survey.take_if(|survey| survey.is_spent());
@@ -277,7 +300,9 @@ impl Broker {
                 lists.for_each(|list| list.settle(server, Some((&name, &details, ping_ms))));
                 self.browser.has_new_names = true;
             }
-            Finding::Silence(server, Topic::Details) => lists.for_each(|it| it.settle(server, None)),
+            Finding::Silence(server, Topic::Details) => {
+                lists.for_each(|it| it.settle(server, None))
+            }
             Finding::Players(server, players) => self.on_players(Some(server), Some(players)),
             Finding::Silence(server, Topic::Players) => self.on_players(Some(server), None),
         }

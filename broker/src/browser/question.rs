@@ -23,7 +23,12 @@ impl Topic {
             Self::Players => (b"U", challenge.or(Some(u32::MAX))),
         };
         let challenge = challenge.into_iter().flat_map(u32::to_le_bytes);
-        [0xff; 4].iter().chain(body).copied().chain(challenge).collect()
+        [0xff; 4]
+            .iter()
+            .chain(body)
+            .copied()
+            .chain(challenge)
+            .collect()
     }
 }
 
@@ -87,7 +92,9 @@ impl Question {
 
     /// The shortest so far, given a reply that came then.
     pub fn round_trip(&mut self, arrived: Instant) -> Duration {
-        let trip = self.first_sent.and_then(|sent| arrived.checked_duration_since(sent));
+        let trip = self
+            .first_sent
+            .and_then(|sent| arrived.checked_duration_since(sent));
         self.shortest_trip = self.shortest_trip.min(trip.unwrap_or(Duration::MAX));
         self.shortest_trip
     }

@@ -87,7 +87,9 @@ impl Reader {
         if self.unread.is_empty() {
             self.silence = Duration::ZERO;
         }
-        (self.silence <= PATIENCE).then_some(()).ok_or("stopped answering")
+        (self.silence <= PATIENCE)
+            .then_some(())
+            .ok_or("stopped answering")
     }
 }
 

@@ -58,13 +58,15 @@ impl Saved {
         if serde_json::from_str(&text).is_ok_and(|it: Versioned| it.version > VERSION) {
             return Err(format!("cannot read {shown}: a later release wrote it"));
         }
-        serde_json::from_str(&text).map(|it: Stored| it.servers).or_else(|error| {
-            stored::set_aside(path, &error.into());
-            match path.exists() {
-                true => Err(format!("{shown} is damaged, and cannot be renamed")),
-                false => Ok(Vec::new()),
-            }
-        })
+        serde_json::from_str(&text)
+            .map(|it: Stored| it.servers)
+            .or_else(|error| {
+                stored::set_aside(path, &error.into());
+                match path.exists() {
+                    true => Err(format!("{shown} is damaged, and cannot be renamed")),
+                    false => Ok(Vec::new()),
+                }
+            })
     }
 
     /// Returns whether `change` changed anything.
@@ -76,11 +78,16 @@ impl Saved {
             return Ok(false);
         }
         if servers.len() > LIMIT.max(before.len()) {
-            return Err(format!("{} holds {LIMIT} servers, which is the most", self.0.display()));
+            return Err(format!(
+                "{} holds {LIMIT} servers, which is the most",
+                self.0.display()
+            ));
         }
         let version = VERSION;
         (serde_json::to_string_pretty(&Stored { version, servers }).map_err(io::Error::from))
-            .and_then(|text| stored::write(&self.0, (tier::text::escape_json(&text) + "\n").as_bytes()))
+            .and_then(|text| {
+                stored::write(&self.0, (tier::text::escape_json(&text) + "\n").as_bytes())
+            })
             .map_err(|error| format!("cannot save {}: {error}", self.0.display()))?;
         Ok(true)
     }
@@ -94,7 +101,12 @@ mod tests {
 
     fn add(saved: &Saved) -> Result<bool, String> {
         let address = "127.0.0.1:2".into();
-        saved.update(|all| all.push(Server { address, ..Server::default() }))
+        saved.update(|all| {
+            all.push(Server {
+                address,
+                ..Server::default()
+            })
+        })
     }
 
     #[test]
@@ -108,13 +120,19 @@ mod tests {
         assert!(servers[0].is_at("127.0.0.1:27015") && servers[2].is_at("127.0.0.1:2"));
         assert_eq!((servers[0].joined, &*servers[1].address), (Some(5), "?"));
         assert_eq!(saved.update(|_| {}), Ok(false));
-        assert!(saved.update(|all| all.resize(LIMIT + 1, Server::default())).is_err());
+        assert!(
+            saved
+                .update(|all| all.resize(LIMIT + 1, Server::default()))
+                .is_err()
+        );
     }
 
     #[test]
     fn a_damaged_file_is_set_aside_and_a_later_one_is_left_alone() {
         let folder = tempfile::tempdir().unwrap();
-        let (saved, file) = (Saved::of(List::Favourites, folder.path()), |it: &str| folder.path().join(it));
+        let (saved, file) = (Saved::of(List::Favourites, folder.path()), |it: &str| {
+            folder.path().join(it)
+        });
         for (number, damaged) in (1..).zip([r#"{"version":1,"servers":[{"addr"#, "", "[]"]) {
             fs::write(file("favourites.json"), damaged).unwrap();
             assert_eq!(add(&saved), Ok(true));

@@ -107,7 +107,9 @@ impl Survey {
     fn broadcast(&self, places: &[SocketAddrV4]) -> io::Result<()> {
         self.socket.set_broadcast(true)?;
         let packet = Topic::Details.packet(None);
-        let sent = places.iter().map(|it| self.socket.send_to(&packet, it).map(drop));
+        let sent = places
+            .iter()
+            .map(|it| self.socket.send_to(&packet, it).map(drop));
         let sent = sent.reduce(Result::or).unwrap_or(Ok(()));
         self.socket.set_broadcast(false).and(sent)
     }
@@ -131,7 +133,9 @@ impl Survey {
     pub fn interests(&self) -> impl Iterator<Item = PollFd<'_>> {
         let socket = PollFd::new(self.socket.as_fd(), PollFlags::POLLIN);
         let socket = (self.room() > 0).then_some(socket);
-        socket.into_iter().chain(self.reader.iter().map(Reader::interest))
+        socket
+            .into_iter()
+            .chain(self.reader.iter().map(Reader::interest))
     }
 
     /// `rate` is in servers a second. After an error the survey is of no more use.
@@ -156,7 +160,11 @@ impl Survey {
             self.call = Some(call);
         }
         let is_idle = self.open.is_empty() && self.queue.is_empty() && self.call.is_none();
-        self.idle = if is_idle { self.idle + elapsed } else { Duration::ZERO };
+        self.idle = if is_idle {
+            self.idle + elapsed
+        } else {
+            Duration::ZERO
+        };
         Ok(findings)
     }
 
@@ -174,7 +182,10 @@ impl Survey {
                 findings.push(Finding::Neighbour(from));
             }
             if self.questions_to(from).any(Question::admits_datagram) {
-                self.have_read(Arrival(Datagram(from, bytes[..length].into()), Instant::now()))?;
+                self.have_read(Arrival(
+                    Datagram(from, bytes[..length].into()),
+                    Instant::now(),
+                ))?;
             }
         }
         Ok(())
@@ -195,9 +206,16 @@ impl Survey {
         Ok(())
     }
 
-    fn hear_reader(&mut self, elapsed: Duration, findings: &mut Vec<Finding>) -> Result<(), String> {
+    fn hear_reader(
+        &mut self,
+        elapsed: Duration,
+        findings: &mut Vec<Finding>,
+    ) -> Result<(), String> {
         let mut readings = Vec::new();
-        let heard = self.reader.as_mut().map(|it| it.hear(elapsed, &mut readings));
+        let heard = self
+            .reader
+            .as_mut()
+            .map(|it| it.hear(elapsed, &mut readings));
         for (Arrival(Datagram(server, _), arrived), reading) in readings {
             match reading {
                 Reading::Nothing => {}
@@ -223,7 +241,10 @@ impl Survey {
 
     /// The server whose datagram it had in hand is given up. The others' go to the next reader.
     fn replace_reader(&mut self, death: &str, findings: &mut Vec<Finding>) -> Result<(), String> {
-        let unread = self.reader.take().map(|mut it| std::mem::take(&mut it.unread));
+        let unread = self
+            .reader
+            .take()
+            .map(|mut it| std::mem::take(&mut it.unread));
         let unread = unread.unwrap_or_default();
         let Some(&Arrival(Datagram(culprit, _), _)) = unread.front() else {
             return Ok(());
@@ -231,7 +252,9 @@ impl Survey {
         tracing::warn!("the process that reads replies {death} on one from {culprit}");
         self.reader_deaths += 1;
         if self.reader_deaths == READER_DEATHS {
-            return Err(format!("the process that reads replies {death} again and again"));
+            return Err(format!(
+                "the process that reads replies {death} again and again"
+            ));
         }
         for topic in [Topic::Details, Topic::Players] {
             let asked = self.open.remove(&(culprit, topic));
@@ -256,5 +279,57 @@ impl Survey {
             }
             true
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn server() -> (UdpSocket, SocketAddrV4) {
+        let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
+        let address = socket.local_addr().unwrap().to_string().parse().unwrap();
+        (socket, address)
+    }
+
+    #[test]
+    fn only_an_asked_server_is_heard_and_one_that_kills_the_reader_is_given_up() {
+        let mut survey = Survey::new("/bin/false".into(), true).unwrap();
+        let ((asked, address), (stranger, _)) = (server(), server());
+        let turn = |survey: &mut Survey| survey.turn(Duration::from_millis(1), 1000.0);
+        for death in 1..=READER_DEATHS {
+            survey.ask(address, Topic::Details);
+            survey.credit = 1.0;
+            turn(&mut survey).unwrap();
+            let (_, asker) = asked.recv_from(&mut [0; 64]).unwrap();
+            stranger.send_to(b"?", asker).unwrap();
+            asked.send_to(b"!", asker).unwrap();
+            let outcome = loop {
+                nix::poll::poll(&mut Vec::from_iter(survey.interests()), 1000_u16).unwrap();
+                match turn(&mut survey) {
+                    Ok(findings) if findings.is_empty() => {}
+                    outcome => break outcome,
+                }
+            };
+            assert_eq!(survey.reader_deaths, death);
+            match outcome.as_deref() {
+                Ok([Finding::Silence(server, _)]) => assert_eq!(*server, address),
+                other => assert!(other.is_err() && death == READER_DEATHS),
+            }
+        }
+    }
+
+    #[test]
+    fn questions_go_out_at_the_rate_and_no_more_once_unwanted() {
+        let mut survey = Survey::new("/bin/false".into(), true).unwrap();
+        let servers = [(); 9].map(|()| server());
+        servers
+            .iter()
+            .for_each(|it| survey.ask(it.1, Topic::Details));
+        // However long the turn, a tenth of a second's worth.
+        survey.turn(Duration::from_secs(5), 30.0).unwrap();
+        assert_eq!((survey.open.len(), survey.queue.len()), (4, 5));
+        survey.keep_only(|_| false);
+        assert!(survey.open.is_empty() && survey.queue.is_empty());
     }
 }

@@ -25,17 +25,24 @@ pub fn run(as_json: bool, flags: Flags, commands: Vec<Vec<String>>) -> Result<Ex
     let home = flags.home.as_deref().map(std::path::absolute).transpose()?;
     let mut again = "gmod-rs doctor".to_owned();
     if let Some(home) = home {
-        again += &format!(" --home '{}'", home.to_string_lossy().replace('\'', r"'\''"));
+        again += &format!(
+            " --home '{}'",
+            home.to_string_lossy().replace('\'', r"'\''")
+        );
     }
     let checks = examine(flags, commands, &again)?;
     let can_run = checks.iter().all(|check| check.status != Status::Fail);
     let kernel = std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default();
     let (version, kernel) = (env!("CARGO_PKG_VERSION"), kernel.trim());
     let text = if as_json {
-        let report = json!({ "ok": can_run, "version": version, "kernel": kernel, "checks": checks });
+        let report =
+            json!({ "ok": can_run, "version": version, "kernel": kernel, "checks": checks });
         format!("{report:#}\n")
     } else {
-        format!("gmod-rs {version} on Linux {kernel}\n\n{}", describe(&checks, can_run))
+        format!(
+            "gmod-rs {version} on Linux {kernel}\n\n{}",
+            describe(&checks, can_run)
+        )
     };
     // A reader that has left, such as `head`, changes nothing about the machine.
     let _ = std::io::stdout().write_all(text.as_bytes());
@@ -84,21 +91,33 @@ fn examine(mut flags: Flags, commands: Vec<Vec<String>>, again: &str) -> Result<
 
 /// If what the flags name cannot be mounted: the rest, so that the other checks still run, and why.
 fn mount(flags: &mut Flags, commands: &[Vec<String>]) -> Result<(MountTable, Option<String>)> {
-    content::plan(flags, commands, true).map(|mounts| (mounts, None)).or_else(|error| {
-        (flags.games, flags.addons) = Default::default();
-        let mounts = content::plan(flags, &[vec!["game_path".into(), String::new()]], true);
-        let advice = "the game's own folders cannot be used; choose others with --home";
-        Ok((mounts.context(advice)?, Some(format!("{error:#}"))))
-    })
+    content::plan(flags, commands, true)
+        .map(|mounts| (mounts, None))
+        .or_else(|error| {
+            (flags.games, flags.addons) = Default::default();
+            let mounts = content::plan(flags, &[vec!["game_path".into(), String::new()]], true);
+            let advice = "the game's own folders cannot be used; choose others with --home";
+            Ok((mounts.context(advice)?, Some(format!("{error:#}"))))
+        })
 }
 
 fn describe(checks: &[Check], can_run: bool) -> String {
     let mut text = String::new();
     for check in checks {
-        let _ = writeln!(text, "{:<6}{:<9}{}", check.status.name(), check.name, check.found);
+        let _ = writeln!(
+            text,
+            "{:<6}{:<9}{}",
+            check.status.name(),
+            check.name,
+            check.found
+        );
         for line in check.advice.iter().chain(&check.allow) {
             let _ = writeln!(text, "{:15}{line}", "");
         }
     }
-    text + if can_run { "\nThe game can run.\n" } else { "\nThe game cannot run.\n" }
+    text + if can_run {
+        "\nThe game can run.\n"
+    } else {
+        "\nThe game cannot run.\n"
+    }
 }

@@ -67,7 +67,9 @@ const NAME_LIMIT: usize = 255;
 const SENT_LUA_LIMIT: usize = 6000;
 
 fn name(text: &str) -> Result<String, &'static str> {
-    (text.len() <= NAME_LIMIT).then(|| text.into()).ok_or("a name takes at most 255 bytes")
+    (text.len() <= NAME_LIMIT)
+        .then(|| text.into())
+        .ok_or("a name takes at most 255 bytes")
 }
 
 fn crc(text: &str) -> Result<u32, &'static str> {

@@ -122,7 +122,10 @@ impl Backend for SteamClient {
         let (found, ended) = (self.sender.clone(), self.sender.clone());
         let callbacks = ServerListCallbacks::new(
             Box::new(move |list, index| {
-                let server = list.try_lock().ok().and_then(|it| it.get_server_details(index).ok());
+                let server = list
+                    .try_lock()
+                    .ok()
+                    .and_then(|it| it.get_server_details(index).ok());
                 if let Some(server) = server {
                     let _ = found.send(Callback::Server(ListedServer {
                         address: SocketAddrV4::new(server.addr, server.connection_port),
@@ -134,7 +137,9 @@ impl Backend for SteamClient {
             Box::new(|_, _| {}),
             Box::new(move |list, response| {
                 let _ = ended.send(Callback::ServersListed(match response {
-                    ServerResponse::NoServersListedOnMasterServer => Err("Steam lists no servers".into()),
+                    ServerResponse::NoServersListedOnMasterServer => {
+                        Err("Steam lists no servers".into())
+                    }
                     _ => Ok(()),
                 }));
                 let _ = list.try_lock().map(|mut list| list.release());
@@ -143,7 +148,9 @@ impl Backend for SteamClient {
         let filters = HashMap::from([("gamedir", "garrysmod")]);
         let servers = self.client.matchmaking_servers();
         let request = servers.internet_server_list(APP_ID, &filters, callbacks);
-        request.map(drop).map_err(|()| "Steam refused to list servers".into())
+        request
+            .map(drop)
+            .map_err(|()| "Steam refused to list servers".into())
     }
 
     fn pump(&mut self) -> Vec<Callback<AuthTicket>> {

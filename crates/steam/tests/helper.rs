@@ -175,7 +175,10 @@ fn a_list_of_servers_comes_in_parts_and_is_not_awaited_for_ever() {
     let mut service = Service::new(Idle::default());
     let found = |query_port| {
         let address = SocketAddrV4::new([127, 0, 0, 1].into(), 1);
-        Callback::Server(ListedServer { address, query_port })
+        Callback::Server(ListedServer {
+            address,
+            query_port,
+        })
     };
     let sizes = |service: &mut Service<Idle>, seconds| {
         let answers = (0..9).flat_map(|_| service.turn(at(seconds)));

@@ -164,7 +164,9 @@ pub fn is_font_file(path: &str) -> bool {
 /// The pieces of a line that can be shaped. Tabs become spaces. Other controls are dropped, and so
 /// are those of direction, by which a name could turn the words after it around.
 fn runs(mut line: &str) -> impl Iterator<Item = &str> {
-    let is_break = |it: char| it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_break = |it: char| {
+        it.is_control() || matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     std::iter::from_fn(move || {
         let first = line.chars().next()?;
         if is_break(first) {

@@ -51,7 +51,12 @@ pub struct Check {
 }
 
 impl Check {
-    fn new(name: &'static str, role: Option<Role>, status: Status, found: impl Into<String>) -> Self {
+    fn new(
+        name: &'static str,
+        role: Option<Role>,
+        status: Status,
+        found: impl Into<String>,
+    ) -> Self {
         Self {
             name,
             status,
@@ -84,19 +89,34 @@ impl Check {
     fn with_refusals(mut self, trial: &Trial, again: &str) -> Self {
         let (worker, calls) = (trial.role.name(), trial.refused_calls.join(", "));
         self.refused_calls.clone_from(&trial.refused_calls);
-        let refused = format!("The sandbox refused {worker} these system calls: {calls}. Please report that.");
+        let refused = format!(
+            "The sandbox refused {worker} these system calls: {calls}. Please report that."
+        );
         self = self.advise(Status::Warn, refused);
         let allowed = trial.allowed_calls.split([' ', ',']);
         let wanted = allowed.chain(trial.refused_calls.iter().map(String::as_str));
         let wanted = Vec::from_iter(wanted.filter(|call| sandbox::is_call(call))).join(" ");
         if !matches!(trial.role, Render | Audio) || wanted.is_empty() {
-            return self.advise(Status::Warn, "No setting allows them. --no-sandbox runs without protection.");
+            return self.advise(
+                Status::Warn,
+                "No setting allows them. --no-sandbox runs without protection.",
+            );
         }
-        if let Some(call) = trial.refused_calls.iter().find(|it| WEIGHTY_CALLS.contains(&it.as_str())) {
-            self = self.advise(Status::Warn, format!("Allowing {call} gives up that worker's confinement."));
+        if let Some(call) = trial
+            .refused_calls
+            .iter()
+            .find(|it| WEIGHTY_CALLS.contains(&it.as_str()))
+        {
+            self = self.advise(
+                Status::Warn,
+                format!("Allowing {call} gives up that worker's confinement."),
+            );
         }
         self.allow = Some(format!("{again} +sandbox_allow_{worker} '{wanted}'"));
-        self.advise(Status::Warn, "If something does not work, this line allows them from now on:")
+        self.advise(
+            Status::Warn,
+            "If something does not work, this line allows them from now on:",
+        )
     }
 }
 
@@ -111,22 +131,38 @@ pub fn unconfinable(reason: &str, again: &str) -> Vec<Check> {
         .advise(Status::Fail, "Use Linux 5.13 or later, with landlock in /sys/kernel/security/lsm; the lsm= boot parameter adds it.")
         .advise(Status::Fail, format!("To check the rest without confinement: {again} --no-sandbox"));
     let skipped = |name| Check::new(name, None, Status::Skip, "not tried without the sandbox");
-    [sandbox].into_iter().chain(["gpu", "audio", "steam", "content"].map(skipped)).collect()
+    [sandbox]
+        .into_iter()
+        .chain(["gpu", "audio", "steam", "content"].map(skipped))
+        .collect()
 }
 
 pub fn sandbox(checkup: &Checkup, confined: bool) -> Check {
     let check = |status, found: String| Check::new("sandbox", Some(Net), status, found);
-    let sealed = || checkup.trials.iter().filter(|it| it.is_filtered == Some(true));
+    let sealed = || {
+        checkup
+            .trials
+            .iter()
+            .filter(|it| it.is_filtered == Some(true))
+    };
     // Net needs nothing but its confinement, so its failure is that of the confinement.
     let net = trial(checkup, Net);
     if !confined {
-        return check(Status::Warn, "off, because of --no-sandbox".into())
-            .advise(Status::Warn, "Servers, scripts and content can do all that you can.");
+        return check(Status::Warn, "off, because of --no-sandbox".into()).advise(
+            Status::Warn,
+            "Servers, scripts and content can do all that you can.",
+        );
     }
     if net.death.is_some() || net.is_filtered != Some(true) {
         let reason = net.death.as_deref().unwrap_or("it has no filter");
-        return check(Status::Fail, format!("a worker could not be confined: {reason}"))
-            .advise(Status::Fail, "A container must allow seccomp and Landlock. --no-sandbox runs without protection.");
+        return check(
+            Status::Fail,
+            format!("a worker could not be confined: {reason}"),
+        )
+        .advise(
+            Status::Fail,
+            "A container must allow seccomp and Landlock. --no-sandbox runs without protection.",
+        );
     }
     let names = Vec::from_iter(sealed().map(|it| it.role.name())).join(", ");
     let found = check(Status::Ok, format!("Landlock and seccomp confined {names}"));
@@ -148,22 +184,40 @@ pub fn gpu(checkup: &Checkup, is_headless: bool, lacks_display: bool) -> Check {
         _ => None,
     };
     let Some(name) = device else {
-        let reason = render.death.as_ref().or(stopped).map_or("it said nothing", String::as_str);
+        let reason = render
+            .death
+            .as_ref()
+            .or(stopped)
+            .map_or("it said nothing", String::as_str);
         return check(Status::Fail, format!("the renderer could not start: {reason}"))
             .advise(Status::Fail, "Install the Vulkan driver of your GPU (mesa-vulkan-drivers, or NVIDIA's) and libvulkan1.")
             .advise(Status::Fail, "If vulkaninfo works, and the doctor does with --no-sandbox, please report this output.");
     };
-    if let Some(reason) = render.death.as_ref().or(stopped.filter(|_| checkup.entered)) {
+    if let Some(reason) = render
+        .death
+        .as_ref()
+        .or(stopped.filter(|_| checkup.entered))
+    {
         return check(Status::Fail, format!("{name} opened, but the renderer stopped: {reason}"))
             .advise(Status::Fail, "Update the driver, or try +r_preset classic. If the doctor passes with --no-sandbox, please report this output.");
     }
-    let place = if is_headless || lacks_display { "off screen" } else { "in a window" };
+    let place = if is_headless || lacks_display {
+        "off screen"
+    } else {
+        "in a window"
+    };
     let mut found = match checkup.entered {
         true => check(Status::Ok, format!("{name} drew the built-in map {place}")),
-        false => check(Status::Ok, format!("{name} opened {place}, and had no map to draw")),
+        false => check(
+            Status::Ok,
+            format!("{name} opened {place}, and had no map to draw"),
+        ),
     };
     if matches!(render.device, Some(Device::Software(_))) {
-        found = found.advise(Status::Warn, "That draws on the processor, which is slow. Install the Vulkan driver of your GPU.");
+        found = found.advise(
+            Status::Warn,
+            "That draws on the processor, which is slow. Install the Vulkan driver of your GPU.",
+        );
     }
     if lacks_display {
         found = found.advise(Status::Warn, "There is no display, so the game runs only headless. Start it from a Wayland or X11 desktop.");
@@ -199,20 +253,40 @@ pub fn steam(steam: &SteamStatus) -> Check {
     }
 }
 
-pub fn content(checkup: &Checkup, table: &MountTable, unmountable: Option<String>, damage: Option<String>) -> Check {
+pub fn content(
+    checkup: &Checkup,
+    table: &MountTable,
+    unmountable: Option<String>,
+    damage: Option<String>,
+) -> Check {
     let check = |status, found: String| Check::new("content", Some(Game), status, found);
     if let Some(reason) = unmountable {
-        return check(Status::Fail, reason).advise(Status::Fail, "Correct --game or --addon, or leave it out.");
+        return check(Status::Fail, reason)
+            .advise(Status::Fail, "Correct --game or --addon, or leave it out.");
     }
     let stopped = checkup.outcome.as_ref().err().filter(|_| !checkup.entered);
     if let Some(reason) = trial(checkup, Game).death.as_ref().or(stopped) {
-        return check(Status::Fail, format!("the built-in map could not be played: {reason}"))
-            .advise(Status::Fail, "gmod-rs fs doctor names damaged files. Try without your addons, too.");
+        return check(
+            Status::Fail,
+            format!("the built-in map could not be played: {reason}"),
+        )
+        .advise(
+            Status::Fail,
+            "gmod-rs fs doctor names damaged files. Try without your addons, too.",
+        );
     }
-    let game = table.mounts.iter().find(|it| it.provenance == Provenance::Game);
-    let source = game.map_or("the built-in content".into(), |it| it.path.display().to_string());
+    let game = table
+        .mounts
+        .iter()
+        .find(|it| it.provenance == Provenance::Game);
+    let source = game.map_or("the built-in content".into(), |it| {
+        it.path.display().to_string()
+    });
     let (mounts, scripts) = (table.mounts.len(), checkup.scripts_loaded);
-    let mut found = check(Status::Ok, format!("{source}; mounts: {mounts}, scripts run: {scripts}"));
+    let mut found = check(
+        Status::Ok,
+        format!("{source}; mounts: {mounts}, scripts run: {scripts}"),
+    );
     if game.is_none() {
         found = found.advise(Status::Warn, "No game was found, so servers' maps and models will be missing. Install Garry's Mod through Steam, or name its folder with --game DIR.");
     }
@@ -225,7 +299,10 @@ pub fn content(checkup: &Checkup, table: &MountTable, unmountable: Option<String
         found = found.advise(Status::Warn, "gmod-rs fs doctor checks every file.");
     }
     if let errors @ 1.. = checkup.script_errors.len() {
-        found = found.advise(Status::Warn, format!("Errors in scripts: {errors}. Update or remove their addons."));
+        found = found.advise(
+            Status::Warn,
+            format!("Errors in scripts: {errors}. Update or remove their addons."),
+        );
     }
     found
 }

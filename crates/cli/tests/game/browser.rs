@@ -30,39 +30,79 @@ fn each_list_is_asked_only_once_it_is_opened() {
     let lan = format!("browser_lan \"{} {}\"", near.address, other_game.address);
     home.write("home/cfg/autoexec.cfg", &lan);
     // It is joined at another port than it is asked at.
-    home.write("steam/servers", &format!("{} {}", played.address, far.address.port()));
+    home.write(
+        "steam/servers",
+        &format!("{} {}", played.address, far.address.port()),
+    );
 
     let game = install.join(played.address);
-    game.ctl(&format!("browser_add {0}; browser_add {0}; browser_add {1}", favourite.address, babbler.address));
-    assert_eq!(saved(home, "favourites")["servers"].as_array().unwrap().len(), 2);
+    game.ctl(&format!(
+        "browser_add {0}; browser_add {0}; browser_add {1}",
+        favourite.address, babbler.address
+    ));
+    assert_eq!(
+        saved(home, "favourites")["servers"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
     assert!(home.path("home/cfg/favourites.unread-1.json").exists());
     let asked = || [&favourite, &past, &near, &far].map(|server| server.queries() > 0);
     assert_eq!(asked(), [false; 4]);
 
-    let list = ask(home, "browser_list favourites", |it| names(it) == ["favourite"]);
+    let list = ask(home, "browser_list favourites", |it| {
+        names(it) == ["favourite"]
+    });
     assert_eq!(asked(), [true, false, false, false]);
     let (up, down) = (&list["servers"][0], &list["servers"][1]);
-    assert_eq!([&up["map"], &up["gamemode"]], ["gm_favourite", "favourite mode"]);
+    assert_eq!(
+        [&up["map"], &up["gamemode"]],
+        ["gm_favourite", "favourite mode"]
+    );
     assert!(up["players"] == PLAYERS && up["favourite"] == true && up["ping_ms"].is_u64());
     assert!(down["address"] == json!(babbler.address) && down["answered"] == false);
     assert_eq!(saved(home, "favourites")["servers"][0]["name"], "favourite");
 
-    let list = ask(home, "browser_list history GM_P", |it| names(it) == ["past"]);
+    let list = ask(home, "browser_list history GM_P", |it| {
+        names(it) == ["past"]
+    });
     assert_eq!(list["servers"][0]["joined"], 5);
-    assert_eq!(game.ctl("browser_list history no such words"), "history: 0 listed\n");
+    assert_eq!(
+        game.ctl("browser_list history no such words"),
+        "history: 0 listed\n"
+    );
     assert_eq!(asked(), [true, true, false, false]);
 
-    ask(home, "browser_list lan", |it| names(it) == ["near"] && other_game.queries() > 2);
+    ask(home, "browser_list lan", |it| {
+        names(it) == ["near"] && other_game.queries() > 2
+    });
     assert!(install.calls().is_empty() && far.queries() == 0);
     let list = ask(home, "browser_list internet", |it| names(it) == ["far"]);
     assert_eq!(list["servers"][0]["address"], json!(played.address));
 
-    let players = ask(home, &format!("browser_players {}", played.address), Value::is_array);
+    let players = ask(
+        home,
+        &format!("browser_players {}", played.address),
+        Value::is_array,
+    );
     assert_eq!(players.as_array().unwrap().len(), usize::from(PLAYERS));
-    assert_eq!(players[0], json!({"name": "199 far", "score": 199, "seconds": 90}));
+    assert_eq!(
+        players[0],
+        json!({"name": "199 far", "score": 199, "seconds": 90})
+    );
 
-    game.ctl(&format!("browser_remove {}; browser_clear_history", babbler.address));
-    assert_eq!(saved(home, "favourites")["servers"].as_array().unwrap().len(), 1);
+    game.ctl(&format!(
+        "browser_remove {}; browser_clear_history",
+        babbler.address
+    ));
+    assert_eq!(
+        saved(home, "favourites")["servers"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
     assert_eq!(saved(home, "history")["servers"], json!([]));
     for (line, error) in [
         ("browser_add \"a;quit\"", "is not HOST or HOST:PORT"),
@@ -71,7 +111,10 @@ fn each_list_is_asked_only_once_it_is_opened() {
         ("browser_lan 127.0.0.1; browser_list lan", "not IP:PORT"),
     ] {
         let output = home.command("ctl").arg(line).output().unwrap();
-        assert!(!output.status.success() && text(&output.stderr).contains(error), "{line}");
+        assert!(
+            !output.status.success() && text(&output.stderr).contains(error),
+            "{line}"
+        );
     }
 }
 
@@ -104,7 +147,9 @@ fn replies_are_read_by_a_confined_process_that_has_no_network_and_can_be_lost() 
     assert_eq!(held.len(), 1, "only the broker's line: {held:?}");
     assert_ne!(reader(), Some(pid));
 
-    let list = ask(home, "browser_list internet", |it| it["problem"].is_string());
+    let list = ask(home, "browser_list internet", |it| {
+        it["problem"].is_string()
+    });
     assert!(list["problem"].as_str().unwrap().contains("needs Steam"));
 }
 
@@ -119,7 +164,9 @@ fn the_window_finds_a_server_and_joins_it_with_a_password() {
     command.env("DISPLAY", &display.name);
     let game = home.launch(command);
     let menu = |key: &str, value: &str| {
-        game.until(&format!("the menu's {key} is {value}"), |it| it["menu"][key] == value)
+        game.until(&format!("the menu's {key} is {value}"), |it| {
+            it["menu"][key] == value
+        })
     };
     let press = |label: &str| {
         let mut shown = game.status()["menu"].clone();
@@ -148,12 +195,18 @@ fn the_window_finds_a_server_and_joins_it_with_a_password() {
     menu("page", "connect");
     display.xdotool(&["type", "s3;\"c"]);
     display.xdotool(&["key", "Return"]);
-    let status = game.until("it has joined", |it| it["connected"] == true && it["menu"].is_null());
+    let status = game.until("it has joined", |it| {
+        it["connected"] == true && it["menu"].is_null()
+    });
     assert_eq!(status["server"], address);
 
     let history = saved(&home, "history");
     let visit = &history["servers"][0];
     assert!(visit["address"] == address && visit["name"] == NAME && visit["joined"].is_u64());
     let config = fs::read_to_string(home.path("home/cfg/config.cfg")).unwrap();
-    assert!(![history.to_string(), config, game.log()].concat().contains("s3;"));
+    assert!(
+        ![history.to_string(), config, game.log()]
+            .concat()
+            .contains("s3;")
+    );
 }

@@ -21,14 +21,23 @@ fn examine(command: &mut Command, can_run: bool) -> Value {
     let output = command.output().unwrap();
     let said = text(&output.stdout) + &text(&output.stderr);
     let report: Value = serde_json::from_slice(&output.stdout).expect(&said);
-    assert_eq!((output.status.code(), &report["ok"]), (Some((!can_run).into()), &json!(can_run)), "{said}");
+    assert_eq!(
+        (output.status.code(), &report["ok"]),
+        (Some((!can_run).into()), &json!(can_run)),
+        "{said}"
+    );
     let checks = report["checks"].as_array().unwrap().iter();
-    checks.map(|check| (check["name"].as_str().unwrap(), check.clone())).collect()
+    checks
+        .map(|check| (check["name"].as_str().unwrap(), check.clone()))
+        .collect()
 }
 
 #[track_caller]
 fn assert_says(check: &Value, status: &str, part: &str) {
-    assert!(check["status"] == status && check.to_string().contains(part), "{check:#}");
+    assert!(
+        check["status"] == status && check.to_string().contains(part),
+        "{check:#}"
+    );
 }
 
 #[test]
@@ -39,23 +48,43 @@ fn a_drivers_refused_call_is_named_with_the_line_that_allows_it() {
     home.write("addon/driver.c", STRANGE_DRIVER);
     let mut compile = Command::new("cc");
     compile.args("-shared -fPIC -pthread -Wl,-z,nodelete -o driver.so driver.c".split(' '));
-    assert!(compile.current_dir(home.path("addon")).status().unwrap().success());
+    assert!(
+        compile
+            .current_dir(home.path("addon"))
+            .status()
+            .unwrap()
+            .success()
+    );
     let driver = json!({"library_path": home.path("addon/driver.so"), "api_version": "1.3.0"});
-    home.write("addon/driver.json", &json!({"file_format_version": "1.0.0", "ICD": driver}).to_string());
+    home.write(
+        "addon/driver.json",
+        &json!({"file_format_version": "1.0.0", "ICD": driver}).to_string(),
+    );
     home.write("home/cfg/autoexec.cfg", "quit");
     let doctor = |arguments: &str| {
         let mut command = install.command(&format!("{DOCTOR} --addon addon {arguments}"));
-        examine(command.env("VK_ADD_DRIVER_FILES", home.path("addon/driver.json")), true)
+        examine(
+            command.env("VK_ADD_DRIVER_FILES", home.path("addon/driver.json")),
+            true,
+        )
     };
 
     let checks = doctor("+sandbox_allow_render getpgid");
-    assert!(checks["sandbox"]["found"].as_str().unwrap().ends_with("render, audio, lua:game, net"));
+    assert!(
+        checks["sandbox"]["found"]
+            .as_str()
+            .unwrap()
+            .ends_with("render, audio, lua:game, net")
+    );
     assert_says(&checks["gpu"], "warn", "drew the built-in map off screen");
     assert_says(&checks["audio"], "warn", "dummy driver plays nothing");
     assert_says(&checks["steam"], "ok", crate::stand_in::PERSONA);
     assert_says(&checks["content"], "warn", "No game was found");
     assert_eq!(checks["gpu"]["refused_calls"], json!(["getsid"]));
-    let line = format!("gmod-rs doctor --home '{}' +sandbox_allow_render 'getpgid getsid'", home.path("home").display());
+    let line = format!(
+        "gmod-rs doctor --home '{}' +sandbox_allow_render 'getpgid getsid'",
+        home.path("home").display()
+    );
     assert_eq!(checks["gpu"]["allow"], line);
 
     let checks = doctor("+sandbox_allow_render getpgid getsid");
@@ -90,7 +119,12 @@ fn nothing_is_tried_unconfined_on_a_kernel_without_landlock() {
     let output = std::thread::spawn(old_kernel).join().unwrap();
     let said = text(&output.stdout);
     assert_eq!(output.status.code(), Some(1));
-    for part in ["FAIL  sandbox", "--no-sandbox", "skip  gpu", "The game cannot run."] {
+    for part in [
+        "FAIL  sandbox",
+        "--no-sandbox",
+        "skip  gpu",
+        "The game cannot run.",
+    ] {
         assert!(said.contains(part), "{said}");
     }
 }

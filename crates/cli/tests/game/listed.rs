@@ -52,7 +52,9 @@ impl Listed {
 
     pub fn answering(answer: impl Fn(Request) -> Vec<u8> + Send + 'static) -> Self {
         let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
-        socket.set_read_timeout(Some(Duration::from_millis(200))).unwrap();
+        socket
+            .set_read_timeout(Some(Duration::from_millis(200)))
+            .unwrap();
         let (address, queries) = (socket.local_addr().unwrap(), Arc::<AtomicUsize>::default());
         let alive = Arc::downgrade(&queries);
         std::thread::spawn(move || {

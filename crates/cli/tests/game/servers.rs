@@ -185,8 +185,12 @@ fn heckle(channel: &mut Channel, text: &str) {
         sender_dead: false,
     };
     channel.send_reliable(&said.message(&mut BitWriter::new()));
-    channel.send_reliable(&ServerMessage::Print { text: format!("printed {text}") });
-    channel.send_reliable(&ServerMessage::Disconnect { reason: format!("kicked {text}") });
+    channel.send_reliable(&ServerMessage::Print {
+        text: format!("printed {text}"),
+    });
+    channel.send_reliable(&ServerMessage::Disconnect {
+        reason: format!("kicked {text}"),
+    });
 }
 
 fn reply_to(request: Request) -> Reply {

@@ -120,7 +120,10 @@ impl Backend for StandIn {
 
     fn list_servers(&mut self) -> Result<(), String> {
         self.log("list servers".into());
-        for line in fs::read_to_string(self.folder.join("servers")).unwrap().lines() {
+        for line in fs::read_to_string(self.folder.join("servers"))
+            .unwrap()
+            .lines()
+        {
             let (address, query_port) = line.split_once(' ').unwrap();
             self.callbacks.push(Callback::Server(ListedServer {
                 address: address.parse().unwrap(),

@@ -16,6 +16,8 @@ use card::{Card, Roster};
 use rows::Rows;
 
 const GAP: f32 = 12.0;
+/// Of the two beside the fields.
+const BUTTONS_WIDTH: f32 = 230.0;
 const FOOTER_HEIGHT: f32 = 24.0;
 
 texts! {
@@ -71,9 +73,14 @@ impl Servers {
             News::Emptied(list) if *list == self.list => self.rows.clear(),
             News::Rows(list, rows) if *list == self.list => self.rows.update(rows),
             News::Removed(list, address) if *list == self.list => self.rows.remove(address),
-            News::Progress(list, progress) if *list == self.list => self.progress = progress.clone(),
+            News::Progress(list, progress) if *list == self.list => {
+                self.progress = progress.clone()
+            }
             News::Players(address, players) => {
-                self.card.hear(address, players.clone().map_or(Roster::Untold, Roster::Known));
+                self.card.hear(
+                    address,
+                    players.clone().map_or(Roster::Untold, Roster::Known),
+                );
             }
             _ => {}
         }
@@ -83,7 +90,10 @@ impl Servers {
         if std::mem::replace(&mut self.list, list) != list {
             self.rows = Rows::default();
         }
-        self.progress = Progress { is_busy: true, problem: None };
+        self.progress = Progress {
+            is_busy: true,
+            problem: None,
+        };
         (self.card, self.is_address_wrong) = Default::default();
         ask(cx, Request::Open(list));
     }
@@ -96,7 +106,10 @@ impl Servers {
         self.tabs(ui, cx);
         let search = ui.horizontal(|ui| self.tools(ui, cx)).inner;
         cx.focus_first(&search);
-        self.rows.arrange(&self.search);
+        if self.rows.arrange(&self.search) {
+            // The place of the focus is known a pass late.
+            ui.ctx().request_repaint();
+        }
         self.was_whole = self.progress == Progress::default();
 
         let area = ui.available_rect_before_wrap();
@@ -104,14 +117,17 @@ impl Servers {
         let (left, right) = area.split_left_right_at_x(area.right() - card_width);
         let left = left.with_max_x(left.right() - GAP);
         let (list, footer) = left.split_top_bottom_at_y(left.bottom() - FOOTER_HEIGHT);
-        let mut inside = |salt: &str, rect| ui.new_child(UiBuilder::new().id_salt(salt).max_rect(rect));
+        let mut inside =
+            |salt: &str, rect| ui.new_child(UiBuilder::new().id_salt(salt).max_rect(rect));
         let (mut list, mut right) = (inside("table", list), inside("card", right));
         table::heading(&mut list, &mut self.rows, cx);
         if self.rows.shown() == 0 {
             self.explain_emptiness(&mut list, cx);
         } else {
             let cursor = table::body(&mut list, &mut self.rows, &search, cx);
-            if search.has_focus() && (entered(&search) || ui.input(|it| it.key_pressed(Key::ArrowDown))) {
+            if search.has_focus()
+                && (entered(&search) || ui.input(|it| it.key_pressed(Key::ArrowDown)))
+            {
                 ui.memory_mut(|memory| memory.move_focus(FocusDirection::None));
                 cursor.request_focus();
             }
@@ -123,7 +139,11 @@ impl Servers {
             Some(problem) if self.rows.shown() > 0 => (problem, WARNING),
             _ => {
                 let count = cx.fill(COUNT, &[&self.rows.shown(), &self.rows.total()]);
-                let asking = if self.progress.is_busy { cx.say(ASKING) } else { "" };
+                let asking = if self.progress.is_busy {
+                    cx.say(ASKING)
+                } else {
+                    ""
+                };
                 (format!("{count} {asking}"), DIM)
             }
         };
@@ -147,23 +167,25 @@ impl Servers {
     fn tabs(&mut self, ui: &mut Ui, cx: &mut Context) {
         ui.horizontal_wrapped(|ui| {
             for list in List::ALL {
-                if choice(ui, cx.say(words(list)[0]), list == self.list).clicked() && list != self.list {
+                if choice(ui, cx.say(words(list)[0]), list == self.list).clicked()
+                    && list != self.list
+                {
                     self.open(list, cx);
                 }
-            }
-            if button(ui, cx.say(REFRESH)).clicked() {
-                self.open(self.list, cx);
             }
         });
     }
 
     /// Returns the search's field.
     fn tools(&mut self, ui: &mut Ui, cx: &mut Context) -> Response {
-        let width = ui.available_width();
-        let search = field(ui, &mut self.search, cx.say(SEARCH), width * 0.42);
+        let width = ui.available_width() - BUTTONS_WIDTH;
+        let search = field(ui, &mut self.search, cx.say(SEARCH), width * 0.55);
+        if button(ui, cx.say(REFRESH)).clicked() {
+            self.open(self.list, cx);
+        }
         match self.list {
             List::Favourites => {
-                let typed = field(ui, &mut self.new_address, cx.say(ADDRESS), width * 0.3);
+                let typed = field(ui, &mut self.new_address, cx.say(ADDRESS), width * 0.45);
                 self.is_address_wrong &= !typed.changed();
                 if button(ui, cx.say(ADD)).clicked() || entered(&typed) {
                     let address = address(&self.new_address);

@@ -270,6 +270,7 @@ fn it_follows_the_window_and_fits_any() {
             .into_iter()
             .for_each(|page| desk.news(News::Open(page)));
     }
+    desk.reports();
     desk.click("Quit");
     assert_eq!(desk.requests().pop(), Some(Request::Quit));
 }

@@ -2,7 +2,7 @@
 
 use egui::text::LayoutJob;
 use egui::{Label, ScrollArea, Sense, Ui, UiBuilder, vec2};
-use shm_protocol::browser::{Details, Player, Request, Row};
+use shm_protocol::browser::{Details, Player, Request, Row, State};
 
 use super::ask;
 use super::table::{NO_ANSWER, join};
@@ -53,12 +53,19 @@ impl Card {
         let area = ui.max_rect();
         ui.painter().rect_filled(area, RADIUS + 2.0, CARD);
         let ui = &mut ui.new_child(UiBuilder::new().max_rect(area.shrink(MARGIN)));
-        ui.set_clip_rect(area);
         ui.spacing_mut().item_spacing.y = 6.0;
         let Some(row) = row else {
             return note(ui, cx.say(CHOOSE));
         };
-        let mut title = LayoutJob::simple(plain(row.title()), bold(16.0), TEXT, ui.available_width());
+        let area = ScrollArea::vertical()
+            .id_salt(&row.address)
+            .auto_shrink(false);
+        area.show(ui, |ui| self.contents(ui, row, cx));
+    }
+
+    fn contents(&mut self, ui: &mut Ui, row: &Row, cx: &mut Context) {
+        let mut title =
+            LayoutJob::simple(plain(row.title()), bold(16.0), TEXT, ui.available_width());
         title.wrap.max_rows = 2;
         ui.add(Label::new(ui.painter().layout_job(title)).show_tooltip_when_elided(false));
         line(ui, &row.address);
@@ -67,11 +74,14 @@ impl Card {
                 join(row, cx);
             }
             if button(ui, cx.say(if row.is_favourite { UNSTAR } else { STAR })).clicked() {
-                ask(cx, Request::Favourite(row.address.clone(), !row.is_favourite));
+                ask(
+                    cx,
+                    Request::Favourite(row.address.clone(), !row.is_favourite),
+                );
             }
         });
         let Some(details) = row.details() else {
-            let is_silent = row.state == shm_protocol::browser::State::Silent;
+            let is_silent = row.state == State::Silent;
             return line(ui, if is_silent { cx.say(NO_ANSWER) } else { "…" });
         };
         if self.asked != row.address {
@@ -109,19 +119,23 @@ fn describe(ui: &mut Ui, details: &Details, cx: &Context) {
 
 fn list(ui: &mut Ui, players: &[Player], cx: &Context) {
     ui.spacing_mut().item_spacing.y = 0.0;
-    let area = ScrollArea::vertical().auto_shrink(false).min_scrolled_height(LINE_HEIGHT);
-    area.show_rows(ui, LINE_HEIGHT, players.len(), |ui, shown| {
-        for player in players.iter().take(shown.end).skip(shown.start) {
-            let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), LINE_HEIGHT), Sense::hover());
-            let (name, figures) = rect.split_left_right_at_x(rect.right() - 96.0);
-            let (score, time) = figures.split_left_right_at_x(figures.left() + 40.0);
-            let name = name.with_max_x(name.right() - 6.0);
-            match player.name.is_empty() {
-                true => cell_in(ui, name, cx.say(JOINING), DIM, SMALL),
-                false => cell_in(ui, name, &player.name, TEXT, SMALL),
-            }
-            cell_in(ui, score, &player.score.to_string(), DIM, SMALL);
-            cell_in(ui, time, &cx.fill(MINUTES, &[&(player.seconds / 60)]), DIM, SMALL);
+    for player in players {
+        let (rect, _) =
+            ui.allocate_exact_size(vec2(ui.available_width(), LINE_HEIGHT), Sense::hover());
+        let (name, figures) = rect.split_left_right_at_x(rect.right() - 96.0);
+        let (score, time) = figures.split_left_right_at_x(figures.left() + 40.0);
+        let name = name.with_max_x(name.right() - 6.0);
+        match player.name.is_empty() {
+            true => cell_in(ui, name, cx.say(JOINING), DIM, SMALL),
+            false => cell_in(ui, name, &player.name, TEXT, SMALL),
         }
-    });
+        cell_in(ui, score, &player.score.to_string(), DIM, SMALL);
+        cell_in(
+            ui,
+            time,
+            &cx.fill(MINUTES, &[&(player.seconds / 60)]),
+            DIM,
+            SMALL,
+        );
+    }
 }

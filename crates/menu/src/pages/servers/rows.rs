@@ -72,16 +72,19 @@ impl Rows {
         (self.sort, self.arranged_for) = (Some(Sort { column, descends }), None);
     }
 
-    pub fn arrange(&mut self, search: &str) {
+    /// Returns whether there was anything to do.
+    pub fn arrange(&mut self, search: &str) -> bool {
         if self.arranged_for.as_deref() == Some(search) {
-            return;
+            return false;
         }
         let all = &self.all;
         let mut order = Vec::from_iter((0..all.len()).filter(|&it| all[it].matches(search)));
         // Equals keep one order, however they arrived.
         order.sort_unstable_by_key(|&it| &all[it].address);
         match self.sort {
-            None => order.sort_by_key(|&it| Reverse((all[it].joined, all[it].details().map(|it| it.players)))),
+            None => order.sort_by_key(|&it| {
+                Reverse((all[it].joined, all[it].details().map(|it| it.players)))
+            }),
             Some(sort) => {
                 let key = |&it: &usize| key(&all[it], sort.column);
                 match sort.descends {
@@ -94,6 +97,7 @@ impl Rows {
             }
         }
         (self.order, self.arranged_for) = (order, Some(search.into()));
+        true
     }
 
     pub fn total(&self) -> usize {

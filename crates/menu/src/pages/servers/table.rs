@@ -1,7 +1,8 @@
 //! The table of servers. Only the rows in view are laid out, and the keyboard sees it as one control.
 
 use egui::{
-    Color32, EventFilter, Id, Key, Pos2, Rect, Response, ScrollArea, Sense, Stroke, StrokeKind, Ui, vec2,
+    Color32, EventFilter, Id, Key, Pos2, Rect, Response, ScrollArea, Sense, Stroke, StrokeKind, Ui,
+    vec2,
 };
 use shm_protocol::browser::{Request, Row, State};
 
@@ -34,10 +35,10 @@ texts! {
 /// Each column and its width. The name takes what is left, and a narrow table has fewer.
 fn columns(row: Rect) -> impl Iterator<Item = (Column, Text, Rect)> {
     let mut others = vec![
-        (Column::Gamemode, GAMEMODE, 110.0),
-        (Column::Map, MAP, 130.0),
+        (Column::Gamemode, GAMEMODE, 96.0),
+        (Column::Map, MAP, 116.0),
         (Column::Players, PLAYERS, 74.0),
-        (Column::Ping, PING, 56.0),
+        (Column::Ping, PING, 52.0),
     ];
     let mut left = row.left() + STAR_WIDTH + LOCK_WIDTH;
     let room = row.right() - left;
@@ -46,10 +47,13 @@ fn columns(row: Rect) -> impl Iterator<Item = (Column, Text, Rect)> {
         others.remove(0);
     }
     let name = (Column::Name, NAME, rest(&others).max(2.0 * PADDING));
-    [name].into_iter().chain(others).map(move |(column, title, width)| {
-        left += width;
-        (column, title, row.with_min_x(left - width).with_max_x(left))
-    })
+    [name]
+        .into_iter()
+        .chain(others)
+        .map(move |(column, title, width)| {
+            left += width;
+            (column, title, row.with_min_x(left - width).with_max_x(left))
+        })
 }
 
 fn width(ui: &Ui) -> f32 {
@@ -62,13 +66,24 @@ pub fn heading(ui: &mut Ui, rows: &mut Rows, cx: &Context) {
     ui.horizontal(|ui| {
         ui.add_space(STAR_WIDTH + LOCK_WIDTH);
         for (column, title, rect) in columns(strip) {
-            let control = plate(ui, rect.size(), Sense::click(), [Color32::TRANSPARENT, CONTROL]);
+            let control = plate(
+                ui,
+                rect.size(),
+                Sense::click(),
+                [Color32::TRANSPARENT, CONTROL],
+            );
             let (mark, color) = match rows.sort().filter(|it| it.column == column) {
                 Some(sort) => (if sort.descends { " ▾" } else { " ▴" }, TEXT),
                 None => ("", DIM),
             };
             let inside = control.rect.shrink2(vec2(PADDING, 0.0));
-            cell_in(ui, inside, &format!("{}{mark}", cx.say(title)), color, SMALL);
+            cell_in(
+                ui,
+                inside,
+                &format!("{}{mark}", cx.say(title)),
+                color,
+                SMALL,
+            );
             if control.clicked() {
                 rows.sort_by(column);
                 ui.ctx().request_repaint();
@@ -90,12 +105,18 @@ pub fn body(ui: &mut Ui, rows: &mut Rows, above: &Response, cx: &mut Context) ->
         let place_of = |point: Pos2| ((point.y - all.top()) / ROW_HEIGHT) as usize;
 
         let before = rows.selected_place();
-        let cursor = ui.interact(rect_of(before.unwrap_or(0)), Id::new("server"), Sense::focusable_noninteractive());
+        let cursor = ui.interact(
+            rect_of(before.unwrap_or(0)),
+            Id::new("server"),
+            Sense::focusable_noninteractive(),
+        );
         if cursor.has_focus() {
             let page = ((view.height() / ROW_HEIGHT) as usize).max(2) - 1;
             steer(ui, &cursor, rows, page, above, cx);
         }
-        let moved_to = rows.selected_place().filter(|&place| Some(place) != before || cursor.gained_focus());
+        let moved_to = rows
+            .selected_place()
+            .filter(|&place| Some(place) != before || cursor.gained_focus());
         if let Some(place) = moved_to {
             ui.scroll_to_rect(rect_of(place), None);
             ui.ctx().request_repaint();
@@ -119,21 +140,39 @@ pub fn body(ui: &mut Ui, rows: &mut Rows, above: &Response, cx: &mut Context) ->
                 break;
             };
             let (rect, is_selected) = (rect_of(place), selected == Some(place));
-            let unselected = if hovered == Some(place) { CONTROL } else { CARD };
-            ui.painter().rect_filled(rect, 4.0, if is_selected { SELECTED } else { unselected });
+            let unselected = if hovered == Some(place) {
+                CONTROL
+            } else {
+                CARD
+            };
+            ui.painter()
+                .rect_filled(rect, 4.0, if is_selected { SELECTED } else { unselected });
             if is_selected && cursor.has_focus() {
-                ui.painter().rect_stroke(rect, 4.0, Stroke::new(2.0_f32, TEXT), StrokeKind::Inside);
+                ui.painter()
+                    .rect_stroke(rect, 4.0, Stroke::new(2.0_f32, TEXT), StrokeKind::Inside);
             }
             paint(ui, rect, row, cx);
         }
         cursor
     };
-    let area = ScrollArea::vertical().auto_shrink(false).min_scrolled_height(ROW_HEIGHT);
+    let area = ScrollArea::vertical()
+        .auto_shrink(false)
+        .min_scrolled_height(ROW_HEIGHT);
     area.show_viewport(ui, contents).inner
 }
 
-fn steer(ui: &Ui, cursor: &Response, rows: &mut Rows, page: usize, above: &Response, cx: &mut Context) {
-    let filter = EventFilter { vertical_arrows: true, ..EventFilter::default() };
+fn steer(
+    ui: &Ui,
+    cursor: &Response,
+    rows: &mut Rows,
+    page: usize,
+    above: &Response,
+    cx: &mut Context,
+) {
+    let filter = EventFilter {
+        vertical_arrows: true,
+        ..EventFilter::default()
+    };
     ui.memory_mut(|memory| memory.set_focus_lock_filter(cursor.id, filter));
     let is_pressed = |key| ui.input(|input| input.key_pressed(key));
     let place = match rows.selected_place() {
@@ -158,18 +197,26 @@ fn steer(ui: &Ui, cursor: &Response, rows: &mut Rows, page: usize, above: &Respo
 }
 
 pub fn join(row: &Row, cx: &mut Context) {
-    cx.join(&row.address, row.details().is_some_and(|it| it.needs_password));
+    cx.join(
+        &row.address,
+        row.details().is_some_and(|it| it.needs_password),
+    );
 }
 
 fn paint(ui: &Ui, rect: Rect, row: &Row, cx: &Context) {
-    let star = rect.with_min_x(rect.left() + 8.0).with_max_x(rect.left() + STAR_WIDTH);
+    let star = rect
+        .with_min_x(rect.left() + 8.0)
+        .with_max_x(rect.left() + STAR_WIDTH);
     match row.is_favourite {
         true => cell_in(ui, star, "★", WARNING, BODY),
         false => cell_in(ui, star, "☆", DIM, BODY),
     }
     let details = row.details();
     if details.is_some_and(|it| it.needs_password) {
-        padlock(ui, rect.left_center() + vec2(STAR_WIDTH + LOCK_WIDTH / 2.0, 0.0));
+        padlock(
+            ui,
+            rect.left_center() + vec2(STAR_WIDTH + LOCK_WIDTH / 2.0, 0.0),
+        );
     }
     for (column, _, place) in columns(rect) {
         let place = place.shrink2(vec2(PADDING, 0.0));
@@ -177,27 +224,43 @@ fn paint(ui: &Ui, rect: Rect, row: &Row, cx: &Context) {
         match (column, details.zip(row.ping_ms())) {
             (Column::Name, _) => put(row.title(), if details.is_some() { TEXT } else { DIM }),
             (Column::Players, None) => {
-                let text = if row.state == State::Silent { cx.say(NO_ANSWER) } else { "…" };
+                let text = if row.state == State::Silent {
+                    cx.say(NO_ANSWER)
+                } else {
+                    "…"
+                };
                 cell_in(ui, place.with_max_x(rect.right()), text, DIM, SMALL);
             }
             (_, None) => {}
             (Column::Map, Some((it, _))) => put(&it.map, DIM),
             (Column::Gamemode, Some((it, _))) => put(&it.gamemode, DIM),
             (Column::Players, Some((it, _))) => {
-                let color = if it.players >= it.slots { WARNING } else { TEXT };
+                let color = if it.players >= it.slots {
+                    WARNING
+                } else {
+                    TEXT
+                };
                 put(&format!("{} / {}", it.players, it.slots), color);
             }
-            (Column::Ping, Some((_, ping))) => put(&ping.to_string(), match ping {
-                ..GOOD_PING => GOOD,
-                GOOD_PING..BAD_PING => WARNING,
-                _ => BAD,
-            }),
+            (Column::Ping, Some((_, ping))) => put(
+                &ping.to_string(),
+                match ping {
+                    ..GOOD_PING => GOOD,
+                    GOOD_PING..BAD_PING => WARNING,
+                    _ => BAD,
+                },
+            ),
         }
     }
 }
 
 /// The fonts have none, and no name can hold this one.
 fn padlock(ui: &Ui, middle: Pos2) {
-    ui.painter().circle_stroke(middle - vec2(0.0, 2.5), 3.0, Stroke::new(1.5_f32, WARNING));
-    ui.painter().rect_filled(Rect::from_center_size(middle + vec2(0.0, 2.0), vec2(10.0, 8.0)), 1.5, WARNING);
+    ui.painter()
+        .circle_stroke(middle - vec2(0.0, 2.5), 3.0, Stroke::new(1.5_f32, WARNING));
+    ui.painter().rect_filled(
+        Rect::from_center_size(middle + vec2(0.0, 2.0), vec2(10.0, 8.0)),
+        1.5,
+        WARNING,
+    );
 }
