@@ -31,6 +31,8 @@ pub struct Streaming {
     eyes: Vec<Eye>,
     /// The most pixels that a repeat covers, of those seen since the last survey.
     needs: FxHashMap<MaterialIndex, f32>,
+    /// Whether the last survey took every texture to be near.
+    was_blind: bool,
     frames: u32,
     /// Textures have come or changed since the last survey.
     pub(super) has_news: bool,
@@ -62,11 +64,15 @@ impl Streaming {
         self.needs.insert(material, UNMEASURED);
     }
 
-    /// With the cameras of the frame that has ended.
-    pub fn end_frame(&mut self, eyes: impl Iterator<Item = Eye>) {
+    pub fn end_frame(&mut self) {
         self.frames = self.frames.saturating_add(1);
+    }
+
+    /// A frame without cameras leaves those of the last that had any.
+    pub fn note_eyes(&mut self, eyes: impl Iterator<Item = Eye>) {
         let mut eyes = eyes.peekable();
         if eyes.peek().is_some() {
+            self.has_news |= self.eyes.is_empty();
             self.eyes.clear();
             self.eyes.reserve(MAX_EYES);
         }
@@ -118,8 +124,11 @@ impl Assets {
             raise(&mut it.needs, material, repeat * nearness(&it.eyes, bounds));
         }
         let fading = std::mem::take(&mut it.frames) as f32 / FRAMES_TO_FADE;
-        self.materials.textures.fade(fading);
-        if !it.is_on || it.eyes.is_empty() {
+        let is_blind = !it.is_on || it.eyes.is_empty();
+        // What was only assumed does not linger.
+        let was_blind = std::mem::replace(&mut it.was_blind, is_blind);
+        (self.materials.textures).fade(if was_blind { f32::INFINITY } else { fading });
+        if is_blind {
             self.materials.textures.need_all(UNMEASURED);
         }
         for (index, pixels) in it.needs.drain() {

@@ -9,20 +9,26 @@ use crate::assets::rig;
 impl Scene {
     /// Before the last frame's lists are cleared.
     pub(super) fn note_cameras(&mut self) {
+        self.note_eyes();
+        self.assets.streaming.end_frame();
+    }
+
+    fn note_eyes(&mut self) {
         let direct = (self.lists.viewpoints.iter()).filter(|it| !it.is_indirect);
         let eyes = direct.filter(|it| it.projection.z_axis.w != 0.0).map(|it| {
             let pixels = it.projection.y_axis.y.abs() * it.viewport.w / 2.0;
             (it.eye(), pixels)
         });
-        self.assets.streaming.end_frame(eyes);
+        self.assets.streaming.note_eyes(eyes);
     }
 
     /// Only while nothing is being loaded.
     pub(super) fn stream(&mut self) {
-        let assets = &mut self.assets;
-        if !assets.is_survey_due() {
+        if !self.assets.is_survey_due() {
             return;
         }
+        self.note_eyes();
+        let assets = &mut self.assets;
         for figure in self.instances.figures() {
             let (model, axes) = (
                 assets.models.get(figure.look.model),

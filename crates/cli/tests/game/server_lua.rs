@@ -75,6 +75,7 @@ fn caches_serve_a_second_launch_survive_damage_and_keep_to_their_limits() {
         let bytes = std::fs::read(entry).unwrap();
         std::fs::write(entry, &bytes[..bytes.len() / 2]).unwrap();
     }
-    visit(65, "+cache_shaders_mb 0");
-    assert_eq!(files("render"), files("render/assets"));
+    home.write("home/cache/indexes/late/old.index", "an index");
+    visit(65, "+cache_indexes_mb 0");
+    assert!(files("indexes").is_empty());
 }
