@@ -89,7 +89,8 @@ pub(crate) struct View<'a> {
     /// The realm's number of the last command that the newest snapshot reflects.
     pub last_command: Option<u32>,
     pub numbering: u32,
-    /// A live server has just sent a snapshot, so another will soon follow.
+    /// Whether anything may be kept back for the next snapshot: a live server has just sent one, and
+    /// no scenario compares each with the server's.
     pub is_flowing: bool,
 }
 
@@ -376,7 +377,9 @@ impl Client {
             lua_files: &session.lua.sources,
             last_command: session.commands.last_run,
             numbering: session.commands.numbering,
-            is_flowing: !session.is_passive && self.now < session.last_snapshot + SNAPSHOT_GAP,
+            is_flowing: !session.is_passive
+                && !runtime::is_observed()
+                && self.now < session.last_snapshot + SNAPSHOT_GAP,
         })
     }
 }

@@ -215,8 +215,11 @@ impl Feed {
         // Entities take turns, so that each snapshot has its share.
         let turn =
             |tick: protocol::Tick, index: u16| (tick as u32).wrapping_add(index.into()) / stride;
-        let may_wait =
-            |index| view.memory.is_slow(index, tick) && turn(tick, index) == turn(before, index);
+        let may_wait = |index| {
+            view.is_flowing
+                && view.memory.is_slow(index, tick)
+                && turn(tick, index) == turn(before, index)
+        };
         let (changes, is_complete) =
             self.entities
                 .follow(view.level.snapshots(), classes, view.is_flowing, may_wait);
