@@ -165,7 +165,7 @@ pub const COMMANDS: &[Command] = &[
     command("practice_bots NUMBER", PLAYER, Server, "Have bots leave the built-in server, or join it again"),
     command("practice_props NUMBER", PLAYER, Server, "Have the built-in server remove props, or drop more"),
     command("practice_changelevel MAP", PLAYER, Server, "Have the built-in server change its map"),
-    command("practice_chip FILE [SETTING...]", PLAYER, Server, "Have the built-in server place a Starfall chip and its screen before you"),
+    command("practice_chip FILE [SETTING...]", PLAYER, Server, "Have the built-in server place a Starfall chip and its screen before you, or act as its server side"),
     command("practice_outfit PLAYER [FILE]", PLAYER, Server, "Have the built-in server send a player's PAC3 outfit, or take all of them off"),
     command("practice_corrupt_snapshot", PLAYER, Server, "Have the built-in server garble your next snapshot"),
     command("practice_effect NAME", PLAYER, Server, "Have the built-in server play an effect where you look"),

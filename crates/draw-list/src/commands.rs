@@ -180,6 +180,7 @@ fn check_state(state: &RenderState) -> Result<(), Refusal> {
         && state.clip_planes.iter().all(|it| it.is_finite())
         && state.transform.is_none_or(|it| it.is_finite())
         && state.modulation.is_finite()
+        && (state.fog_ceiling.iter().chain(&state.exposure)).all(|it| it.is_finite())
         && (state.fog).is_none_or(|it| (it.start + it.end + it.max_density).is_finite());
     require(is_finite, Refusal::Number)
 }

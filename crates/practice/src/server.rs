@@ -90,6 +90,7 @@ pub struct Server {
     directions: directions::Directions,
     testimony: witness::Testimony,
     streams: streams::Streams,
+    newest_chip: starfall::Chip,
     /// When to connect a player to a chip's HUD, and their indices.
     due_huds: Vec<(protocol::Tick, [usize; 2])>,
 }
@@ -123,6 +124,7 @@ impl Server {
             directions: Default::default(),
             testimony: Default::default(),
             streams: Default::default(),
+            newest_chip: Default::default(),
             due_huds: Vec::new(),
         };
         server.stock_level()?;
@@ -143,6 +145,7 @@ impl Server {
         self.level.tables.list(&offer, &self.level.info.map)?;
         self.bench = Default::default();
         self.expect_addons()?;
+        self.newest_chip = Default::default();
         self.welcome_starfall()?;
         self.pool_addons_names();
         for (name, value) in &offer.hosting.globals {
@@ -169,6 +172,7 @@ impl Server {
         self.take_lines(from, lines);
         self.relay_voice(from);
         self.answer_streams(from);
+        self.answer_chips(from);
     }
 
     /// Runs the ticks that are due, and sends what there is to send.

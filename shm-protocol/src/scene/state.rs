@@ -101,6 +101,10 @@ pub struct RenderState {
     pub point_filter: bool,
     /// In place of the air's, and of the 3D sky's.
     pub fog: Option<Fog>,
+    /// That fog fills only what is below this height.
+    pub fog_ceiling: Option<f32>,
+    /// In place of `r_exposure`, for what is drawn in the world.
+    pub exposure: Option<f32>,
 }
 
 impl RenderState {
@@ -120,6 +124,8 @@ impl Default for RenderState {
             lighting: None,
             point_filter: false,
             fog: None,
+            fog_ceiling: None,
+            exposure: None,
         }
     }
 }

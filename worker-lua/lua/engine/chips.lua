@@ -4,8 +4,8 @@ if engine.guest then return end
 local expect, handle_of, invoke, owners, tell = engine.expect, engine.handle_of, engine.invoke, engine.owners, engine.tell_guest
 local concat, remove, sort = table.concat, table.remove, table.sort
 local real_time, position_of = RealTime, FindMetaTable("Entity").GetPos
-local error, huge, ipairs, min, select, setmetatable, tonumber, tostring, unpack =
-	error, math.huge, ipairs, math.min, select, setmetatable, tonumber, tostring, unpack
+local error, huge, ipairs, min, next, select, setmetatable, tonumber, tostring, unpack =
+	error, math.huge, ipairs, math.min, next, select, setmetatable, tonumber, tostring, unpack
 local read_header, pooled_name = net.ReadHeader, util.NetworkIDToString
 
 local REVIEW_SECONDS, WAITING_LIMIT = 0.5, 256
@@ -28,9 +28,14 @@ local function start(chip)
 	if not chip.is_started then return "is too large to send to its realm" end
 end
 
+local function forget(chip)
+	for entity in next, chip.loans do engine.lend(entity, -1) end
+	chip.is_started, chip.loans = false, {}
+end
+
 local function stop(chip)
 	if chip.is_started then tell(chip.realm.guest, "stop", chip.number) end
-	chip.is_started = false
+	forget(chip)
 end
 
 local function halt(chip, reason)
@@ -47,7 +52,7 @@ end
 local function each_chip(realm) return ipairs({ unpack(realm.chips) }) end
 
 local function forget_started(realm)
-	for _, chip in ipairs(realm.chips) do chip.is_started = false end
+	for _, chip in ipairs(realm.chips) do forget(chip) end
 end
 
 local function close(realm)
@@ -141,7 +146,7 @@ function HOST:Run(about)
 	if not realm_of(about.Owner) then realms[#realms + 1] = realm end
 	local chip = setmetatable({
 		Name = tostring(about.Name or "unnamed"):sub(1, 100), Owner = about.Owner, Entity = about.Entity, Source = about.Source,
-		Data = about.Data, host = self, realm = realm, number = last_number, waiting = {},
+		Data = about.Data, host = self, realm = realm, number = last_number, waiting = {}, loans = {},
 	}, CHIP)
 	chip.title = chip.Name .. " (a chip of " .. owners.name_of(chip.Owner) .. ")"
 	realm.chips[#realm.chips + 1], numbered[chip.number], review_due = chip, chip, 0
@@ -167,6 +172,12 @@ end
 function CHIP:Send(...) return (post(self, "message", self.number, ...)) end
 function CHIP:RelayNet() return (post(self, "net", self.number, engine.incoming_net())) end
 function CHIP:IsRunning() return self.is_started == true end
+
+function CHIP:Lend(entity)
+	if not (self.is_started and handle_of(entity)) or self.loans[entity] then return end
+	self.loans[entity] = true
+	engine.lend(entity, 1)
+end
 
 local function own_chip(guest, number)
 	local chip = numbered[number]

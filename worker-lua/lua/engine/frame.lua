@@ -49,8 +49,8 @@ end
 
 -- The fog that a hook sets lasts, if the hook says so.
 local function set_up_fog(...)
-	local mode, r, g, b, near, far, density = scoped(fog_from, ...)
-	if mode then engine.set_fog(mode, r, g, b, near, far, density) end
+	local mode, r, g, b, near, far, density, height = scoped(fog_from, ...)
+	if mode then engine.set_fog(mode, r, g, b, near, far, density, height) end
 end
 
 local function draw_sky()

@@ -28,7 +28,11 @@ end
 
 -- The server's entities that think and are drawn here. Those of the client's own always do.
 local claimed = setmetatable({}, { __mode = "k" })
-function engine.claim(entity, is_claimed) claimed[entity] = is_claimed or nil end
+function engine.claim(entity, is_claimed)
+	claimed[entity] = is_claimed or nil
+	if is_claimed and engine.handle_of(entity) then engine.script_entity(entity) end
+end
+
 function engine.is_ours(entity) return claimed[entity] or index_of(entity) < 0 end
 
 local function is_addons(func) return type(func) == "function" and not engine.is_games_own(engine.owner_of(func)) end
@@ -47,7 +51,8 @@ local function ours_in_sight()
 	return list
 end
 
-local elements, answers, sent, sent_at = {}, {}, pack("answers", {}), 0
+local NO_ANSWERS = pack("answers", {})
+local elements, answers, sent, sent_at = {}, {}, NO_ANSWERS, 0
 local entities
 
 local function note(name, key, given)
@@ -75,12 +80,19 @@ local function answer_hooks()
 	end
 	for element in next, elements do note("HUDShouldDraw", element, fire("HUDShouldDraw", element)) end
 	local is_packed, parcel = pcall(pack, "answers", answers)
-	if is_packed and (parcel ~= sent or next(answers) and real_time() > sent_at + REPEAT_SECONDS) then
+	if is_packed and parcel ~= sent then
 		sent, sent_at = parcel, real_time()
 		engine.post_to_game(parcel)
 	end
 	answers = {}
 end
+
+-- Not as part of drawing, which is skipped while the renderer is behind.
+engine.on("think", function()
+	if sent == NO_ANSWERS or real_time() < sent_at + REPEAT_SECONDS then return end
+	sent_at = real_time()
+	engine.post_to_game(sent)
+end)
 
 local frames, counted_at, counted_time = 0, 0, engine.cpu_time()
 
@@ -137,6 +149,7 @@ local layers = {
 		hook("DrawOverlay")
 		hook("PostRenderVGUI")
 		hook("PostRender")
+		engine.update_dynamic_lights(CurTime(), FrameTime())
 		answer_hooks()
 		tell_cost()
 	end,
@@ -155,6 +168,9 @@ local function dispatch(kind, ...) heard[kind](...) end
 function engine.on_game_message(parcel) dispatch(engine.unpack_parcel(parcel)) end
 
 engine.library("chat").AddText = function(...) tell("chat", ...) end
+FindMetaTable("Player").ChatPrint = function(player, words)
+	if player == engine.own_player() then tell("chat", engine.text(words, 1)) end
+end
 
 engine.on("loaded", function()
 	-- The game's own filters follow convars, and the game realm applies them.

@@ -17,9 +17,11 @@ if engine.guest then return end
 
 local call_library, pack, real_time, globals = engine.call_library, engine.pack, RealTime, _G
 local ipairs, pcall, rawget, select, tonumber, type = ipairs, pcall, rawget, select, tonumber, engine.raw_type
-local is_angle = isangle
+local frame_number, is_angle = FrameNumber, isangle
 
 local HOOK_NAME, ELEMENT_LIMIT = "other realms", 256
+-- A guest answers once for each of our frames, so an answer outlasts this many, however slow they are.
+local LEAST_FRAMES = 4
 -- By number, and in order of invitation.
 local by_id, guests = {}, {}
 -- The elements of the HUD that have been asked about.
@@ -40,7 +42,8 @@ end
 local function answer(name, key)
 	local oldest = real_time() - tonumber(engine.convar("lua_guest_deadline_ms")) / 1000
 	for _, guest in ipairs(guests) do
-		local given = guest.answers and guest.answered_at >= oldest and guest.answers[name] or nil
+		local is_fresh = guest.answers and (guest.answered_at >= oldest or guest.answered_in + LEAST_FRAMES >= frame_number())
+		local given = is_fresh and guest.answers[name] or nil
 		if type(given) == "table" and given[key] ~= nil then return given[key] end
 	end
 end
@@ -74,7 +77,7 @@ end
 for _, name in ipairs({ "SetupSkyboxFog", "SetupWorldFog" }) do
 	askers[name] = function()
 		local fog = answer(name, 1)
-		return type(fog) == "table" and pcall(engine.set_fog, unpack(fog, 1, 7)) or nil
+		return type(fog) == "table" and pcall(engine.set_fog, unpack(fog, 1, 8)) or nil
 	end
 end
 
@@ -121,7 +124,7 @@ function heard.ready(guest)
 end
 
 function heard.answers(guest, answers)
-	guest.answers, guest.answered_at = type(answers) == "table" and answers, real_time()
+	guest.answers, guest.answered_at, guest.answered_in = type(answers) == "table" and answers, real_time(), frame_number()
 end
 
 function heard.cost(guest, ms, mb)

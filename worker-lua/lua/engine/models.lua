@@ -145,7 +145,17 @@ function engine.entities_in_sight(shows_viewer)
 	return list
 end
 
+-- By entity, how many chips draw it in place of this realm.
+local loans = setmetatable({}, { __mode = "k" })
+
+function engine.lend(entity, change)
+	local count = (loans[entity] or 0) + change
+	loans[entity] = count > 0 and count or nil
+	if handle_of(entity) then engine.script_entity(entity) end
+end
+
 local function draw_in_view(entity, is_translucent)
+	if loans[entity] then return end
 	local group, clip = render_group(entity), clips[entity]
 	if group == OTHER or group ~= BOTH and (group == TRANSLUCENT) ~= is_translucent then return end
 	engine.tint_as_entity(handle(entity))

@@ -113,8 +113,9 @@ function render.SetLocalModelLights(lights)
 	end
 end
 
--- Exposure applies to the finished world, so what scripts draw has no scale of its own to undo.
-function render.GetToneMappingScaleLinear() return (vector(1, 1, 1)) end
+-- Of the three scales only the first, the output's, is a script's to set.
+function render.GetToneMappingScaleLinear() return (vector(engine.exposure(), 1, 1)) end
+function render.SetToneMappingScaleLinear(scales) engine.set_exposure((unpack_vector(scales, 1))) end
 
 local fog, set_fog = engine.fog, engine.set_fog
 function render.FogMode(mode) set_fog(mode) end
@@ -122,6 +123,7 @@ function render.FogColor(r, g, b) set_fog(nil, r, g, b) end
 function render.FogStart(depth) set_fog(nil, nil, nil, nil, depth) end
 function render.FogEnd(depth) set_fog(nil, nil, nil, nil, nil, depth) end
 function render.FogMaxDensity(density) set_fog(nil, nil, nil, nil, nil, nil, density) end
+function render.SetFogZ(height) set_fog(nil, nil, nil, nil, nil, nil, nil, engine.number(height, 1)) end
 function render.GetFogMode() return (fog()) end
 
 function render.GetFogColor()
@@ -130,6 +132,6 @@ function render.GetFogColor()
 end
 
 function render.GetFogDistances()
-	local near, far = select(5, fog())
-	return near, far, 0
+	local near, far, _, height = select(5, fog())
+	return near, far, height
 end

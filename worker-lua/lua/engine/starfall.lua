@@ -1,4 +1,5 @@
--- Runs the chips of StarfallEx, which is not modified, in their owners' realms.
+-- Runs the chips of StarfallEx, which is not modified, in their owners' realms. Each file of `starfall/` adds a part: its
+-- `forward` is called in the game realm, and its `run` in an owner's.
 local engine = ...
 local call_library, field, globals, handle_of, table_of = engine.call_library, engine.field, _G, engine.handle_of, engine.table_of
 local find, ipairs, next, rawget, tostring, type = string.find, ipairs, next, rawget, tostring, engine.raw_type
@@ -13,12 +14,12 @@ local MARKS = {
 	},
 	["entities/starfall_processor/cl_init.lua"] = { "sfdata.proc:Compile(sfdata)" },
 	["entities/starfall_screen/cl_init.lua"] = { "function ENT:DrawTranslucent(", "self.link.instance" },
-	["starfall/instance.lua"] = { '"StarfallPostInstanceCompile"', "self.run = SF.Instance.runWithOps" },
+	["starfall/instance.lua"] = { '"StarfallPostInstanceCompile"', "self.run = SF.Instance.runWithOps", "metatable.sf2sensitive" },
+	["starfall/libs_sh/input.lua"] = { "instance.data.input.controlsLocked" },
+	["starfall/libs_sh/net.lua"] = { 'net.Receive("SF_netmessage"' },
+	["starfall/permissions/core.lua"] = { "function P.savePermissions()", "instance.permissionOverrides[self.id]" },
 }
--- The net messages that begin with their chip's entity: from the server, and to it.
-local INWARD = { "sf_netmessage", "starfall_processor_used", "starfall_lock_control" }
-local OUTWARD = { sf_netmessage = true, starfall_processor_clinit = true }
-local HOOK_NAME, REPORT_SECONDS = "chip realms", 1
+local HOOK_NAME, REPORT_SECONDS, STATE_SECONDS = "chip realms", 1, 0.1
 
 local function class_of(name) return field(call_library("scripted_ents", "GetStored", name), "t") end
 local function nothing() return {} end
@@ -65,26 +66,56 @@ local function components_of(processor)
 	return found
 end
 
--- The player's permissions and list of allowed URLs, which lie in the game realm's `data/`.
-local function settings_of(SF)
-	local files = {}
-	for _, name in ipairs({ SF.Permissions.filename, "starfall/cl_url_whitelist.txt" }) do
-		files[name] = file.Read(name, "DATA")
+-- What the parts share. `on` adds a listener to an event, and `heard` has a function for each kind of message.
+local function new_side(side)
+	local listeners = {}
+	function side.on(event, func)
+		listeners[event] = listeners[event] or {}
+		table.insert(listeners[event], func)
 	end
-	return files
+	function side.fire(event, ...)
+		for _, func in ipairs(listeners[event] or {}) do func(...) end
+	end
+	side.heard = {}
+	return side
+end
+
+local function new_game_side(SF)
+	local game = new_side({ stand_ins = {}, hooks = {}, outward = {} })
+
+	function game.stand_in_of(entity)
+		local stand_in = field(table_of(entity), "instance")
+		return game.stand_ins[stand_in or false] and stand_in or nil
+	end
+
+	-- By owner, one of their chips that runs.
+	function game.realms()
+		local found = {}
+		for stand_in in next, game.stand_ins do
+			if stand_in.chip:IsRunning() then found[stand_in.player] = stand_in.chip end
+		end
+		return found
+	end
+
+	-- A realm is not taken at its word.
+	function game.may(stand_in, privilege, target)
+		return stand_in.is_superuser or SF.Permissions.hasAccess(stand_in, target, privilege)
+	end
+	return game
 end
 
 -- Takes the place of the instance in the game realm, for Starfall's displays and commands.
-local function stand_in_for(SF, processor)
+local function stand_in_for(SF, game, processor)
 	local stand_in = {
-		entity = processor, player = processor.owner, data = {}, RunHook = nothing, runScriptHookForResult = nothing,
-		perf = { cpuAverage = 0, cpuLimit = 1, stop = nothing },
+		entity = processor, player = processor.owner, data = { light = { lights = {} } }, permissionOverrides = {},
+		RunHook = nothing, runScriptHookForResult = nothing, perf = { cpuAverage = 0, cpuLimit = 1, stop = nothing },
+		is_superuser = processor.sfdata.superuser or processor.owner:IsWorld(), state = {}, clips = {},
 	}
 	function stand_in.WrapObject(object) return object end
 	function stand_in.Error(_, problem) processor:Error(problem) end
 
-	function stand_in:runScriptHook(name, subject)
-		if self.chip and self.chip:IsRunning() then self.chip:Send(name, subject) end
+	function stand_in:runScriptHook(name, ...)
+		if self.chip and self.chip:IsRunning() and game.hooks[name] then game.hooks[name](self, ...) end
 		return {}
 	end
 
@@ -92,13 +123,13 @@ local function stand_in_for(SF, processor)
 	SF.playerInstances[stand_in.player], list[stand_in] = list, true
 
 	function stand_in:deinitialize()
-		list[self], self.error = nil, true
+		list[self], game.stand_ins[self], self.error = nil, nil, true
 		if self.chip then self.chip:Remove() end
 	end
 	return stand_in
 end
 
-local function forward(SF, host)
+local function replace_classes(SF, host, game)
 	local processors, screens = class_of("starfall_processor"), class_of("starfall_screen")
 	local compile, draw_screen = processors.Compile, screens.DrawTranslucent
 
@@ -114,52 +145,87 @@ local function forward(SF, host)
 		self.sfdata, self.owner, self.error, data.proc = data, data.owner, nil, self
 		local is_allowed, reason = engine.fire("StarfallCanCompile", data.files, data.mainfile, data.owner, self)
 		if is_allowed == false then return self:Error({ message = reason or "not allowed", traceback = "" }) end
-		local stand_in = stand_in_for(SF, self)
+		local stand_in = stand_in_for(SF, game, self)
 		self.instance = stand_in
 		stand_in.chip = host:Run({ Owner = data.owner, Entity = self, Name = data.mainfile, Source = identity(data) })
-		if stand_in.error then stand_in.chip:Remove() end
+		if stand_in.error then stand_in.chip:Remove() else game.stand_ins[stand_in] = true end
 	end
 
 	function screens:DrawTranslucent(...)
 		if handle_of(self.link) and self.link.instance then return self:DrawModel() end
 		return draw_screen(self, ...)
 	end
+end
 
+local function forward(SF, host, game)
 	function host.Describe(chip)
 		local processor = chip.Entity
 		local data, huds = processor.sfdata, processor.ActiveHuds
-		return {
-			mainfile = data.mainfile, files = data.files, superuser = data.superuser, settings = settings_of(SF),
+		local about = {
+			mainfile = data.mainfile, files = data.files, superuser = data.superuser,
 			components = components_of(processor), has_hud = huds and huds[engine.own_player()],
 		}
+		processor.instance.state = {}
+		game.fire("describe", processor.instance, about)
+		return about
 	end
 
 	function host.OnHalt(chip, reason)
 		if handle_of(chip.Entity) then chip.Entity:Error({ message = "This chip " .. reason, traceback = "" }) end
 	end
 
-	function host.OnMessage(chip, kind, first, second)
-		local processor = chip.Entity
-		if not (handle_of(processor) and processor.instance) then return end
-		if kind == "error" then
-			processor:Error({ message = tostring(first):sub(1, 1024), traceback = tostring(second):sub(1, 4096) })
-		elseif kind == "named" then
-			processor.name, processor.author = tostring(first):sub(1, 64), tostring(second):sub(1, 64)
-		elseif kind == "time" and type(first) == "number" and type(second) == "number" and first < second then
-			processor.instance.perf.cpuAverage, processor.instance.perf.cpuLimit = first, second
-		elseif kind == "hud" then
-			SF.EnableHud(engine.own_player(), processor, nil, first == true)
+	local heard = game.heard
+	function host.OnMessage(chip, kind, ...)
+		local stand_in = game.stand_in_of(chip.Entity)
+		if stand_in and heard[kind] then heard[kind](stand_in, ...) end
+	end
+
+	function heard.error(stand_in, message, traceback)
+		stand_in:Error({ message = tostring(message):sub(1, 1024), traceback = tostring(traceback):sub(1, 4096) })
+	end
+
+	function heard.named(stand_in, name, author)
+		stand_in.entity.name, stand_in.entity.author = tostring(name):sub(1, 64), tostring(author):sub(1, 64)
+	end
+
+	function heard.time(stand_in, average, limit)
+		if type(average) ~= "number" or type(limit) ~= "number" then return end
+		if average < limit then stand_in.perf.cpuAverage, stand_in.perf.cpuLimit = average, limit end
+	end
+
+	function heard.hud(stand_in, is_on) SF.EnableHud(engine.own_player(), stand_in.entity, nil, is_on == true) end
+
+	function heard.state(stand_in, state)
+		stand_in.state = type(state) == "table" and state or {}
+		game.fire("state", stand_in, stand_in.state)
+	end
+
+	for name, is_on in next, { componentlinked = true, componentunlinked = false } do
+		game.hooks[name] = function(stand_in, component) stand_in.chip:Send("link", component, is_on) end
+	end
+	for name, is_on in next, { hudconnected = true, huddisconnected = false } do
+		game.hooks[name] = function(stand_in, activator)
+			stand_in.chip:Send("hud", activator, is_on)
+			game.fire("hud", stand_in)
 		end
 	end
 
-	function host.AllowNet(chip, name) return OUTWARD[tostring(name):lower()] and net.ReadEntity() == chip.Entity end
+	local function is_own(chip) return net.ReadEntity() == chip.Entity end
+	game.outward.sf_netmessage, game.outward.starfall_processor_clinit = is_own, is_own
 
-	for _, name in ipairs(INWARD) do
-		net.Receive(name, function()
-			local stand_in = field(table_of(net.ReadEntity()), "instance")
-			if field(stand_in, "chip") then stand_in.chip:RelayNet() end
-		end)
+	function host.AllowNet(chip, name)
+		local test = game.outward[tostring(name):lower()]
+		return test and test(chip)
 	end
+
+	net.Receive("SF_netmessage", function()
+		local stand_in = game.stand_in_of(net.ReadEntity())
+		if not stand_in then return end
+		game.fire("net")
+		stand_in.chip:RelayNet()
+	end)
+
+	for _, part in ipairs(engine.starfall_parts) do part.forward(SF, game) end
 end
 
 local function adjust_quota(perf)
@@ -180,8 +246,11 @@ local function adjust_quota(perf)
 	end
 end
 
+local function instance_of(chip) return field(table_of(chip.Entity), "instance") end
+
 local function run(SF, host)
 	local by_entity, own = {}, engine.own_player
+	local realm = new_side({ chips = by_entity })
 	local screens, enable_aloud, draw_model, bare = class_of("starfall_screen"), SF.EnableHud, ENTITY.DrawModel, nil
 	local draw_screen = screens.DrawTranslucent
 
@@ -220,6 +289,7 @@ local function run(SF, host)
 		local chip, run_own = by_entity[instance.entity], instance.run
 		if not chip then return end
 		adjust_quota(instance.perf)
+		realm.fire("compiled", chip, instance)
 		function instance:run(...)
 			local depth, checks = self.stackn, #self.cpustatestack
 			local has_returned, results = chip:Call(run_own, self, ...)
@@ -237,23 +307,23 @@ local function run(SF, host)
 		if is_linked or component.link == chip.Entity then SF.LinkEnt(component, is_linked and chip.Entity or nil) end
 	end
 
+	-- What the game realm needs to know of a chip, whenever it has changed.
+	function realm.report(chip)
+		local instance, state = instance_of(chip), {}
+		if instance then realm.fire("state", instance, state) end
+		local parcel = engine.pack(state)
+		if parcel ~= chip.reported and chip:Send("state", state) then chip.reported = parcel end
+	end
+
 	function host.OnStart(chip)
-		local processor, data, has_changed = chip.Entity, chip.Data, false
+		local processor, data = chip.Entity, chip.Data
 		if not (handle_of(processor) and processor.Compile) then return end
-		for name, text in next, data.settings do
-			if file.Read(name, "DATA") ~= text then
-				has_changed = true
-				file.Write(name, text)
-			end
-		end
-		if has_changed then
-			SF.Permissions.loadPermissions()
-			if SF.ReloadUrlWhitelist then SF.ReloadUrlWhitelist() end
-		end
-		by_entity[processor], processor.ActiveHuds[own()] = chip, data.has_hud
+		realm.owner, by_entity[processor], processor.ActiveHuds[own()] = chip.Owner, chip, data.has_hud
+		realm.fire("start", chip)
 		for _, component in ipairs(data.components) do link(chip, component, true) end
 		processor:Compile({ files = data.files, mainfile = data.mainfile, owner = chip.Owner, superuser = data.superuser })
 		chip:Send("named", processor.name, processor.author or "")
+		realm.report(chip)
 	end
 
 	function host.OnStop(chip)
@@ -262,21 +332,28 @@ local function run(SF, host)
 		if handle_of(chip.Entity) then chip.Entity:Destroy() end
 	end
 
-	function host.OnMessage(chip, name, subject)
-		if name == "componentlinked" or name == "componentunlinked" then
-			link(chip, subject, name == "componentlinked")
-		elseif name == "hudconnected" or name == "huddisconnected" then
-			enable_hud(own(), chip.Entity, subject, name == "hudconnected")
-		end
-	end
+	function host.OnMessage(chip, kind, ...) realm.heard[kind](chip, instance_of(chip), ...) end
+	function realm.heard.link(chip, _, component, is_on) link(chip, component, is_on) end
+	function realm.heard.hud(chip, _, activator, is_on) enable_hud(own(), chip.Entity, activator, is_on) end
 
 	timer.Create(HOOK_NAME, REPORT_SECONDS, 0, function()
-		for processor, chip in next, by_entity do
-			local instance = field(table_of(processor), "instance")
+		for _, chip in next, by_entity do
+			local instance = instance_of(chip)
 			if instance then chip:Send("time", instance.perf.cpuAverage, instance.perf.cpuLimit) end
 		end
 	end)
+	timer.Create(HOOK_NAME .. " states", STATE_SECONDS, 0, function()
+		for _, chip in next, by_entity do realm.report(chip) end
+	end)
+
+	for _, part in ipairs(engine.starfall_parts) do part.run(SF, realm) end
 end
+
+-- Starfall loads its libraries, with their net messages and permissions, only after the classes.
+local once_loaded
+engine.on("loaded", function()
+	if once_loaded then once_loaded() end
+end)
 
 engine.on("classes", function()
 	local SF = rawget(globals, "SF")
@@ -286,5 +363,8 @@ engine.on("classes", function()
 	if field(editors, "wire") then editors.monaco = nil end
 	if not is_known() then return fall_back() end
 	local host = register("starfall", unpack(SCRIPTS))
-	if engine.guest then run(SF, host) else forward(SF, host) end
+	if engine.guest then return run(SF, host) end
+	local game = new_game_side(SF)
+	replace_classes(SF, host, game)
+	function once_loaded() forward(SF, host, game) end
 end)

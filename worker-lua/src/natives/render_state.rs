@@ -98,6 +98,7 @@ pub(super) struct Settings {
     lamps: Vec<Lamp>,
     lighting_origin: Option<Vec3>,
     submaterials: Vec<(u8, MaterialId)>,
+    fog_height: f32,
 }
 
 #[derive(Default)]
@@ -110,6 +111,11 @@ pub(super) struct Switches {
 }
 
 impl Switches {
+    /// It is remembered while the fog has a mode that does not use it.
+    pub fn fog_height(&mut self) -> &mut f32 {
+        &mut self.now.fog_height
+    }
+
     /// Readies a model and the state for drawing it.
     pub fn dress(&self, instance: &mut Instance, state: &mut RenderState) {
         let now = &self.now;

@@ -26,11 +26,14 @@ pub(super) const NATIVES: Library = &[
     ("engine.sky_scale", |call| call.game.surroundings().and_then(|it| it.sky_scale()).map_or(Ok(()), |it| call.push_number(it))),
     ("engine.fog", fog),
     ("engine.set_fog", set_fog),
+    ("engine.exposure", |call| { let it = call.game.scene.state().exposure.unwrap_or(usual_exposure(call)); call.push_number(it) }),
+    ("engine.set_exposure", set_exposure),
 ];
 
 /// The part of the depth buffer that view models have, which is in front of the world.
 const VIEW_MODEL_DEPTHS: [f32; 2] = [0.0, 0.1];
 const VIEW_MODEL_RANGE: [f32; 2] = [1.0, 28_000.0];
+const FOG_BELOW_HEIGHT: f32 = 2.0;
 const ACROSS_THE_MAP: f32 = 57_000.0;
 
 /// `(is the player's)`: returns the origin, the angles, the field of view across the viewport and
@@ -127,26 +130,50 @@ fn sun(call: &mut Call<'_>) -> Outcome {
     )
 }
 
-/// Returns 1 if it is on or else 0, red, green, blue, start, end and density.
+fn usual_exposure(call: &Call<'_>) -> f32 {
+    call.game.convars.number("r_exposure")
+}
+
+fn set_exposure(call: &mut Call<'_>) -> Outcome {
+    let ([exposure], usual) = (call.floats(1)?, usual_exposure(call));
+    call.game.scene.state().exposure = (exposure != usual).then_some(exposure);
+    Ok(())
+}
+
+/// Returns the mode, the colour, the start, the end, the greatest density and the height.
 fn fog(call: &mut Call<'_>) -> Outcome {
     let fog = call.game.scene.state().fog.unwrap_or(call.game.fog());
-    call.push_number(u8::from(fog.is_on))?;
+    let mode = fog_mode(call, fog);
+    call.push_number(mode)?;
     call.push_floats(fog.color.map(f32::from))?;
-    call.push_floats([fog.start, fog.end, fog.max_density])
+    let height = *call.host.switches.fog_height();
+    call.push_floats([fog.start, fog.end, fog.max_density, height])
+}
+
+fn fog_mode(call: &mut Call<'_>, fog: Fog) -> f32 {
+    match call.game.scene.state().fog_ceiling {
+        Some(_) => FOG_BELOW_HEIGHT,
+        None => fog.is_on.into(),
+    }
 }
 
 /// Takes the same. What is nil stays as it is.
 fn set_fog(call: &mut Call<'_>) -> Outcome {
     let old = call.game.scene.state().fog.unwrap_or(call.game.fog());
+    let (mode, height) = (fog_mode(call, old), *call.host.switches.fog_height());
     let number = |index, old| Outcome::Ok(call.optional(index)?.map_or(old, |[it]| it));
-    call.game.scene.state().fog = Some(Fog {
-        is_on: number(1, old.is_on.into())? != 0.0,
+    let (mode, height) = (number(1, mode)?, number(8, height)?);
+    let fog = Fog {
+        is_on: mode != 0.0,
         color: call
             .optional(2)?
             .map_or(old.color, |it| it.map(|it| it as u8)),
         start: number(5, old.start)?,
         end: number(6, old.end)?,
         max_density: number(7, old.max_density)?,
-    });
+    };
+    *call.host.switches.fog_height() = height;
+    let state = call.game.scene.state();
+    (state.fog, state.fog_ceiling) = (Some(fog), (mode == FOG_BELOW_HEIGHT).then_some(height));
     Ok(())
 }

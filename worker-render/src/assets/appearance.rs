@@ -73,7 +73,8 @@ impl Material {
         if self.written.shader == "writez" {
             state.color_writes = wgpu::ColorWrites::empty();
         }
-        if flag("$nocull") {
+        // Scripts mirror a view by drawing it with this shader from right to left.
+        if flag("$nocull") || self.written.shader == "gmodscreenspace" {
             state.cull = None;
         }
         if flag("$ignorez") {

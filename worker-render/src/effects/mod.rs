@@ -5,6 +5,7 @@
 
 mod details;
 mod drawing;
+mod guests;
 mod lights;
 mod marks;
 mod projection;
@@ -25,6 +26,7 @@ use crate::gpu::slots::Slots;
 use crate::map::Map;
 use crate::scene::{MeshDraw, Retained, Scene, Shot};
 use drawing::Painter;
+pub use guests::GuestEffects;
 use marks::Marks;
 pub use marks::Scenery;
 use systems::{Key, Systems};

@@ -14,6 +14,7 @@ use super::realm::Realm;
 use super::survey::Survey;
 use super::views::{Cursor, Director};
 use crate::assets::MaterialIndex;
+use crate::effects::GuestEffects;
 use crate::scene::names::Names;
 
 /// Of the pixels that the game's scripts may fill.
@@ -38,6 +39,7 @@ struct Guest {
     names: Names,
     frame: Frame,
     survey: Survey,
+    effects: GuestEffects,
 }
 
 #[derive(Default)]
@@ -110,7 +112,13 @@ impl Renderer {
                 }
             } else if let Some(mut guest) = self.guests.all.remove(&id) {
                 guest.realm.ledger.budget = budget;
-                let shown = self.as_guest(id, &mut guest, |it| it.obey_guest(id, message));
+                let shown = match message {
+                    ToRender::Effects(changes) => {
+                        guest.effects.apply(id, changes, &mut self.scene);
+                        None
+                    }
+                    _ => self.as_guest(id, &mut guest, |it| it.obey_guest(id, message)),
+                };
                 if let Some((frame, survey)) = shown {
                     (guest.frame, guest.survey) = (frame, survey);
                 }
@@ -137,6 +145,7 @@ impl Renderer {
 
     fn drop_guest(&mut self, id: GuestId) {
         if let Some(mut guest) = self.guests.all.remove(&id) {
+            guest.effects.clear(&mut self.scene);
             let assets = &mut self.scene.assets;
             assets.guest = Some(id);
             (guest.names.materials()).for_each(|index| assets.remove_material(index));
@@ -193,7 +202,7 @@ impl Renderer {
             ToRender::Model(..) | ToRender::Material(..) | ToRender::Font(..) => {
                 scene.apply(message)
             }
-            // The retained scene, its effects and the window are the game's.
+            // The retained scene and the window are the game's.
             _ => {}
         }
         None

@@ -193,9 +193,9 @@ impl<'a> Director<'a> {
             &Draw::ScreenQuad(material, rect) => drop(self.screen_quad(material, rect)),
             Draw::Clear(clear) => drop(self.clear(clear)),
             Draw::State(state) => {
-                if (&state.clip_planes, state.fog)
-                    != (&self.at.state.clip_planes, self.at.state.fog)
-                {
+                let air = |it: &RenderState| (it.fog, it.fog_ceiling, it.exposure);
+                let old = self.at.state;
+                if state.clip_planes != old.clip_planes || air(state) != air(old) {
                     self.at.lenses = [None; 2];
                 }
                 self.at.state = state;
@@ -250,10 +250,15 @@ impl<'a> Director<'a> {
     pub fn viewpoint(&self) -> Option<Viewpoint> {
         let viewport = self.at.surface.viewport;
         let [view, projection] = camera::matrices(&self.at.projection, viewport)?;
-        let fog = self.at.state.fog.map(Fog::from);
+        let fog = self.at.state.fog.map(|it| Fog {
+            water_height: self.at.state.fog_ceiling,
+            ..it.into()
+        });
+        let exposure = self.at.state.exposure;
         let mut viewpoint = Viewpoint {
             fog: fog.unwrap_or_else(|| self.scene.fog()),
             sky_fog: fog,
+            gain: exposure.map_or(1.0, |it| it.max(0.0) / self.settings.exposure.max(1e-3)),
             culls: self.settings.culling,
             smallest: self.scene.interest().min_size,
             ..Viewpoint::new(view, projection, viewport.to_vec4())

@@ -48,6 +48,8 @@ pub struct Viewpoint {
     pub smallest: f32,
     /// In place of the 3D sky's own.
     pub sky_fog: Option<Fog>,
+    /// Multiplies what is drawn in linear light.
+    pub gain: f32,
 }
 
 impl Viewpoint {
@@ -65,6 +67,7 @@ impl Viewpoint {
             is_indirect: false,
             smallest: 0.0,
             sky_fog: None,
+            gain: 1.0,
         }
     }
 
@@ -125,7 +128,7 @@ pub(super) struct ViewUniform {
     time: f32,
     viewport: Vec4,
     fog: [Vec4; 2],
-    /// The sun's direction and colour, and the sky's light.
+    /// The sun's direction and colour, and the sky's light. The gain follows the first.
     daylight: [Vec4; 3],
     clip_planes: [Vec4; CLIP_PLANES],
     /// The gauge's eye and the least size for each unit from it, and then the least size there.
@@ -158,7 +161,7 @@ impl ViewUniform {
                     fog.water_height.is_some().into(),
                 ),
             ],
-            daylight: [towards, color, sky].map(|it| it.extend(0.0)),
+            daylight: [towards, color, sky].map(|it| it.extend(viewpoint.gain)),
             clip_planes: viewpoint.clip_planes,
             least: [
                 gauge.eye.extend(gauge.per_unit * viewpoint.smallest),

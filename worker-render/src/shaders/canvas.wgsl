@@ -18,7 +18,7 @@ fn ink_fragment(in: Painted) -> @location(0) vec4f {
     clip(in.world);
     let uv = in.uv / vec2f(textureDimensions(base_texture));
     let coverage = textureSampleLevel(base_texture, clamp_sampler, uv, 0, 0.0).r;
-    let color = select(to_linear(in.color.rgb), in.color.rgb, encodes);
+    let color = select(min(to_linear(in.color.rgb) * view.gain, vec3f(1024.0)), in.color.rgb, encodes);
     return vec4f(color, in.color.a * select(coverage, 1.0, in.uv.x < 0.0));
 }
 

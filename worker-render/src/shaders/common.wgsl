@@ -21,6 +21,7 @@ struct View {
     water_height: f32,
     fog_is_water: f32,
     sun_direction: vec3f,
+    gain: f32,
     sun_color: vec3f,
     sky_ambient: vec3f,
     clip_planes: array<vec4f, 6>,
@@ -299,5 +300,5 @@ fn output(color: vec4f) -> vec4f {
         return vec4f(to_srgb(color.rgb), color.a);
     }
     // A float target clamps nothing itself, and one infinity would spread through the bloom.
-    return clamp(color, vec4f(0.0), vec4f(vec3f(1024.0), 1.0));
+    return clamp(vec4f(color.rgb * view.gain, color.a), vec4f(0.0), vec4f(vec3f(1024.0), 1.0));
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use glam::{Quat, Vec2, Vec3, vec3};
 use image::RgbaImage;
 use shm_protocol::effects::*;
+use shm_protocol::guest::GuestId;
 use shm_protocol::scene::{Color, ToRender};
 use worker_render::{Detail, Renderer};
 
@@ -336,6 +337,47 @@ fn a_system_from_the_maps_manifest_plays_with_its_card() {
         ..Changes::default()
     })]);
     expect(&floor.after(0.2), [9, 9], [BAKED; 3]);
+}
+
+#[test]
+fn a_guest_has_a_few_lights_and_particles_which_go_with_it() {
+    let (mut floor, guest) = (Floor::new(None), GuestId::try_from(3).unwrap());
+    let light = |color| {
+        Effect::Light(Light {
+            origin: MIDDLE + Vec3::Z * 20.0,
+            color,
+            radius: 100.0,
+            cone: None,
+        })
+    };
+    let spark = Effect::Particles(Particles {
+        name: "Spark".into(),
+        points: vec![(MIDDLE + Vec3::Z * 32.0, Quat::IDENTITY)],
+        is_emitting: true,
+        is_under_way: false,
+    });
+    let alone = floor.with([light(Vec3::X * 8.0)]);
+    let mut visit = |map: Option<&str>, effects: Vec<Effect>, time| {
+        let changes = Changes {
+            set: (0..).map(EffectId).zip(effects).collect(),
+            ..Changes::default()
+        };
+        let map = map.map(Into::into);
+        let messages = [ToRender::Reset { map }, ToRender::Effects(changes)];
+        (floor.renderer).apply_guest(guest, Default::default(), messages);
+        floor.after(time);
+        floor.after(time + 0.1)
+    };
+    // Eight together are as bright as the game's one, and the ninth is refused.
+    let mut effects = vec![light(Vec3::Y); 8];
+    effects.extend([light(Vec3::Z * 8.0), decal("poster", MIDDLE), spark]);
+    let seen = visit(Some("floor"), effects, 0.1);
+    let [red, green, blue, _] = alone.get_pixel(84, 48).0;
+    assert!(red > green + 20);
+    assert_color(&seen, [84, 48], [red, red, blue, 255]);
+    let middle = |picture: &RgbaImage| picture.get_pixel(64, 48).0[2];
+    assert!(middle(&seen) > middle(&alone) + 20, "the spark");
+    assert!(visit(None, Vec::new(), 0.3) == alone);
 }
 
 #[test]

@@ -47,6 +47,9 @@ pub(super) struct Client {
     pub wanted_lua: Option<VecDeque<u16>>,
     /// Each names a stream and a part of it.
     pub stream_requests: Vec<[u32; 2]>,
+    /// What its chips have sent, and the stream that one of them is sending.
+    pub chip_messages: Vec<BitWriter>,
+    pub upload: Option<super::starfall::Upload>,
     /// Net messages of Wiremod's that have yet to be answered.
     pub wire_requests: Vec<BitWriter>,
     pub lua_requests: Vec<usize>,
@@ -92,6 +95,8 @@ impl Client {
             introduction: None,
             wanted_lua: None,
             stream_requests: Vec::new(),
+            chip_messages: Vec::new(),
+            upload: None,
             wire_requests: Vec::new(),
             lua_requests: Vec::new(),
             file_bytes: 0,

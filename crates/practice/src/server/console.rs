@@ -65,7 +65,7 @@ impl Server {
             }
             "practice_corrupt_snapshot" => snapshots.corrupt_next = true,
             "practice_outfit" => return self.send_outfit(rest).map(Some),
-            "practice_chip" => return self.place_chip(slot, rest).map(Some),
+            "practice_chip" => return self.chip_command(slot, rest),
             "practice_changelevel" => {
                 // A client may name a mounted map, and no other file.
                 let is_name = |letter: char| letter.is_alphanumeric() || "_-.".contains(letter);

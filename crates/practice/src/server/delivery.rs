@@ -39,6 +39,10 @@ impl Client {
                     let mut request = BitWriter::new();
                     request.append(message.data);
                     self.wire_requests.push(request);
+                } else if name.is_some_and(super::starfall::is_from_chip) {
+                    let mut copy = BitWriter::new();
+                    copy.append(message.data);
+                    self.chip_messages.push(copy);
                 }
             }
             _ => {}

@@ -1,5 +1,7 @@
 //! `practice_chip`: places a Starfall chip and its screen, and sends its code as Starfall's server would.
 
+mod server_side;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -9,6 +11,7 @@ use protocol::entity::Value;
 
 use super::Server;
 use super::streams::compress;
+pub(super) use server_side::{Chip, Upload, is_from_chip};
 
 const USAGE: &str =
     "Usage: practice_chip FILE [owner=INDEX] [at=RIGHT,UP,AHEAD] [screen=MODEL] [hud]";
@@ -46,6 +49,12 @@ struct Wishes<'a> {
     has_hud: bool,
 }
 
+fn parse_place(text: &str) -> Option<Vec3> {
+    let axis = |it: &str| it.parse().ok().filter(|it: &f32| it.abs() < 8192.0);
+    let axes = text.split(',').map(axis).collect::<Option<Vec<f32>>>()?;
+    <[f32; 3]>::try_from(axes).ok().map(Vec3::from)
+}
+
 fn parse(line: &str, own_index: usize) -> Result<Wishes<'_>> {
     let mut words = line.split_whitespace().map(|it| it.trim_matches('"'));
     let mut wishes = Wishes {
@@ -58,13 +67,7 @@ fn parse(line: &str, own_index: usize) -> Result<Wishes<'_>> {
     for word in words {
         match word.split_once('=').unwrap_or((word, "")) {
             ("owner", index) => wishes.owner = index.parse().context(USAGE)?,
-            ("at", place) => {
-                let axes = place
-                    .split(',')
-                    .map(|it| it.parse().ok().filter(|it: &f32| it.abs() < 8192.0));
-                let axes = axes.collect::<Option<Vec<f32>>>().context(USAGE)?;
-                wishes.at = <[f32; 3]>::try_from(axes).ok().context(USAGE)?.into();
-            }
+            ("at", place) => wishes.at = parse_place(place).context(USAGE)?,
             ("screen", model) => wishes.screen = model,
             ("hud", "") => wishes.has_hud = true,
             _ => bail!(USAGE),
@@ -101,7 +104,7 @@ impl Server {
     }
 
     /// Returns what to tell the player in this slot.
-    pub(super) fn place_chip(&mut self, slot: usize, line: &str) -> Result<String> {
+    fn place_chip(&mut self, slot: usize, line: &str) -> Result<String> {
         let wishes = parse(line, slot + 1)?;
         let files = self.gather_chip(wishes.file)?;
         let is_owner = wishes.owner == 0 || self.level.player(wishes.owner - 1).is_some();
@@ -110,16 +113,13 @@ impl Server {
             "Entity {} is neither a player nor the world",
             wishes.owner
         );
-        let player = self.level.player(slot).context("You are not in the game")?;
-        let yaw = player.angles.y;
-        let offset = Vec3::new(wishes.at.z, -wishes.at.x, wishes.at.y);
-        let center = player.state.origin
-            + Vec3::Z * EYE_HEIGHT
-            + collision::rotation(Vec3::Y * yaw) * offset;
+        let (center, yaw) = self.before_player(slot, wishes.at)?;
         // A screen is on top of its model.
         let facing = Vec3::new(0.0, (yaw - 90.0).rem_euclid(360.0), 90.0);
         let upright = Vec3::Y * yaw.rem_euclid(360.0);
         let chip = self.create_part("processor", CHIP_MODEL, center - Vec3::Z * 32.0, upright)?;
+        self.set_by_hand(&format!("{chip} nw:SFPP=entity:{}", wishes.owner))?;
+        self.newest_chip = Chip::new(chip, wishes.owner, self.level.handle(chip));
 
         let mut message = BitWriter::new();
         for index in [chip, wishes.owner] {
@@ -134,6 +134,7 @@ impl Server {
 
         if wishes.screen != "none" {
             let screen = self.create_part("screen", wishes.screen, center, facing)?;
+            self.newest_chip.screen = Some((screen, self.level.handle(screen)));
             message.clear();
             self.write_lasting_entity(&mut message, screen)?;
             self.write_lasting_entity(&mut message, chip)?;
@@ -144,6 +145,14 @@ impl Server {
                 .push((self.tick + HUD_TICKS, [slot + 1, chip]));
         }
         Ok(format!("Created chip {chip}"))
+    }
+
+    /// The place that is so far right, up and ahead of a player's eyes, and the way that they face.
+    fn before_player(&self, slot: usize, at: Vec3) -> Result<(Vec3, f32)> {
+        let player = self.level.player(slot).context("You are not in the game")?;
+        let (yaw, eyes) = (player.angles.y, player.state.origin + Vec3::Z * EYE_HEIGHT);
+        let offset = collision::rotation(Vec3::Y * yaw) * Vec3::new(at.z, -at.x, at.y);
+        Ok((eyes + offset, yaw))
     }
 
     /// The message names the chip by its index alone, so it waits until clients have that entity.
@@ -167,12 +176,16 @@ impl Server {
         let triple = |it: Vec3| format!("{},{},{}", it.x, it.y, it.z);
         let (at, angles, id) = (triple(at), triple(angles), self.tick % (1 << 23) + 1);
         let (least, most) = (triple(least - PADDING), triple(most + PADDING));
-        let said = self.create_by_hand(&format!(
-            "CSENT_anim m_strScriptName=starfall_{kind} m_RealClassName=string:starfall_{kind} \
-             m_nModelIndex=model:{model} m_vecOrigin={at} m_angRotation={angles} m_iCreationID={id} \
-             m_vecMins={least} m_vecMaxs={most}"
-        ))?;
-        Ok(said.rsplit(' ').next().unwrap_or_default().parse()?)
+        let class = match kind {
+            "prop" => "CDynamicProp m_RealClassName=string:prop_physics".into(),
+            _ => format!(
+                "CSENT_anim m_strScriptName=starfall_{kind} m_RealClassName=string:starfall_{kind}"
+            ),
+        };
+        self.create_from(&format!(
+            "{class} m_nModelIndex=model:{model} m_vecOrigin={at} m_angRotation={angles} \
+             m_iCreationID={id} m_vecMins={least} m_vecMaxs={most}"
+        ))
     }
 
     /// An index, and a number that tells the entity from others that have had it.

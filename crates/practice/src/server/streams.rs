@@ -12,7 +12,7 @@ use protocol::message::{GmodMessage, ServerMessage};
 use super::Server;
 
 pub(super) const REQUEST: &str = "NetStreamWrite";
-const ANSWER: &str = "NetStreamRead";
+pub(super) const ANSWER: &str = "NetStreamRead";
 const PART_BYTES: usize = 20_000;
 /// The oldest is forgotten beyond this many.
 const STREAM_LIMIT: usize = 64;
@@ -35,6 +35,16 @@ pub(super) fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
 impl Server {
     /// Ends a net message with the offer of these bytes, which clients then ask for.
     pub(super) fn write_stream(&mut self, message: &mut BitWriter, bytes: Vec<u8>) -> Result<()> {
+        self.write_stream_of(message, bytes, false)
+    }
+
+    /// `is_compressed` has the client unpack them.
+    pub(super) fn write_stream_of(
+        &mut self,
+        message: &mut BitWriter,
+        bytes: Vec<u8>,
+        is_compressed: bool,
+    ) -> Result<()> {
         for name in [REQUEST, ANSWER] {
             self.level.tables.network_string(name)?;
         }
@@ -42,8 +52,7 @@ impl Server {
         streams.last += 1;
         message.u32(bytes.len().div_ceil(PART_BYTES) as u32);
         message.u32(streams.last);
-        // The stream adds no compression of its own.
-        message.bit(false);
+        message.bit(is_compressed);
         if streams.open.len() == STREAM_LIMIT {
             streams.open.pop_front();
         }

@@ -35,3 +35,17 @@ test.during("PostDrawOpaqueRenderables", function() test.equal(render.GetFogMode
 is_kept = true
 test.during("PostDrawOpaqueRenderables", function() test.equal(select(2, render.GetFogDistances()), 700) end)
 test.during("HUDPaint", function() test.equal(render.GetFogMode(), 0) end)
+
+hook.Add("SetupWorldFog", "fog", function()
+	render.SetFogZ(-12)
+	render.FogMode(MATERIAL_FOG_LINEAR_BELOW_FOG_Z)
+	render.FogEnd(700)
+	return true
+end)
+test.during("PostDrawOpaqueRenderables", function()
+	test.equal(render.GetFogMode(), MATERIAL_FOG_LINEAR_BELOW_FOG_Z)
+	test.equal(select(3, render.GetFogDistances()), -12)
+	render.SetToneMappingScaleLinear(Vector(0.5, 0, 0))
+	test.equal(render.GetToneMappingScaleLinear(), Vector(0.5, 1, 1))
+end)
+test.during("HUDPaint", function() test.equal(render.GetToneMappingScaleLinear().x, GetConVar("r_exposure"):GetFloat()) end)

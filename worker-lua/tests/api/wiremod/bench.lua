@@ -2,9 +2,6 @@
 -- with: server
 -- with: public wire
 
--- The one function that it asks for and that is not implemented.
-render.SetToneMappingScaleLinear = function() end
-
 local me = LocalPlayer()
 local function find(class) return test.wait(function() return ents.FindByClass("gmod_wire_" .. class)[1] end) end
 local function aim(entity)

@@ -416,3 +416,50 @@ fn a_scripted_model_takes_the_material_light_and_modulation_in_force() {
             .for_each(|at| assert_color(&picture, at, color));
     }
 }
+
+#[test]
+fn a_scripts_exposure_scales_the_light_of_what_follows() {
+    let dimmed = state(|it| it.exposure = Some(0.25));
+    let drawn = [
+        wall(100.0, 30.0, WHITE),
+        dimmed,
+        wall(90.0, 20.0, WHITE),
+        filled([0.0, 0.0, 8.0, 8.0], WHITE),
+        state(|_| ()),
+        wall(80.0, 10.0, WHITE),
+    ];
+    let shown = picture(&mut easel(), ahead(drawn));
+    // A quarter of the light is 137 in sRGB.
+    let quarter = grey(137.0);
+    for (at, color) in [([89, 48], WHITE), ([79, 48], quarter), ([4, 4], quarter), (CENTER, WHITE)] {
+        assert_color(&shown, at, color);
+    }
+}
+
+#[test]
+fn fog_with_a_ceiling_hides_only_what_is_below_it() {
+    let fog = Some(Fog {
+        is_on: true,
+        color: [0, 255, 0],
+        start: 0.0,
+        end: 1.0,
+        max_density: 1.0,
+    });
+    for (ceiling, above) in [(None, GREEN), (Some(-10.0), RED)] {
+        let foggy = state(|it| (it.fog, it.fog_ceiling) = (fog, ceiling));
+        let shown = picture(&mut easel(), ahead([foggy, wall(64.0, 30.0, RED)]));
+        assert_color(&shown, [64, 48 + 5], above);
+        assert_color(&shown, [64, 48 + 20], GREEN);
+    }
+}
+
+#[test]
+fn a_screen_space_material_has_two_sides() {
+    let (mut renderer, id) = (easel(), MaterialId(7));
+    let parameters = [("$basetexture", "_rt_fullframefb")];
+    renderer.apply([recipe(id, "gmodscreenspace", &parameters)]);
+    let mut turned = square(64.0, 20.0, WHITE);
+    turned.vertices.reverse();
+    let drawn = [clear(GREEN), Draw::Copy(TargetId(0)), clear(RED), Draw::Mesh(id, turned)];
+    assert_color(&picture(&mut renderer, ahead(drawn)), CENTER, GREEN);
+}
