@@ -17,7 +17,7 @@ if engine.guest then return end
 
 local call_library, pack, real_time, globals = engine.call_library, engine.pack, RealTime, _G
 local ipairs, pcall, rawget, select, tonumber, type = ipairs, pcall, rawget, select, tonumber, engine.raw_type
-local frame_number, is_angle = FrameNumber, isangle
+local frame_number, is_angle, is_first_time = FrameNumber, isangle, IsFirstTimePredicted
 
 local HOOK_NAME, ELEMENT_LIMIT = "other realms", 256
 -- A guest answers once for each of our frames, so an answer outlasts this many, however slow they are.
@@ -86,7 +86,10 @@ local function set_hooks(are_wanted)
 	has_hooks = are_wanted
 	local change = are_wanted and "Add" or "Remove"
 	for _, name in ipairs(engine.relayed_hooks) do
-		call_library("hook", change, name, HOOK_NAME, function(...) tell_all("hook", name, ...) end)
+		call_library("hook", change, name, HOOK_NAME, function(...)
+			-- Prediction fires the hooks of keys again.
+			if is_first_time() then tell_all("hook", name, ...) end
+		end)
 	end
 	for _, name in ipairs(engine.answered_hooks) do
 		call_library("hook", change, name, HOOK_NAME, askers[name] or function() return (flag(name, 1)) end)

@@ -193,7 +193,13 @@ local function forward(SF, host, game)
 		if average < limit then stand_in.perf.cpuAverage, stand_in.perf.cpuLimit = average, limit end
 	end
 
-	function heard.hud(stand_in, is_on) SF.EnableHud(engine.own_player(), stand_in.entity, nil, is_on == true) end
+	function heard.hud(stand_in, is_on)
+		local own = engine.own_player()
+		local is_passenger = handle_of(own:GetVehicle()) and SF.Permissions.getOwner(own:GetVehicle()) == stand_in.player
+		if is_on ~= true or is_passenger or game.may(stand_in, "enablehud") then
+			SF.EnableHud(own, stand_in.entity, nil, is_on == true)
+		end
+	end
 
 	function heard.state(stand_in, state)
 		stand_in.state = type(state) == "table" and state or {}

@@ -30,6 +30,7 @@ mod server_lua;
 mod servers;
 mod sim;
 mod stand_in;
+mod starfall;
 mod steam;
 mod storage;
 mod voice;

@@ -199,7 +199,10 @@ fn a_hostile_chip_costs_only_its_owner() {
         .remove(0)
         .0;
     let name = owner.rsplit(':').next().unwrap().replace('_', " ");
+    game.ctl("lend");
+    game.until_logged("change 2, drawn: false");
     game.ctl(&format!("owner_block {name}"));
+    game.until_logged("change 3, drawn: true");
     game.until("the owner is blocked", |it| guests(it).is_empty());
     game.ctl(&format!("owner_allow {name}"));
     game.until("the owner is allowed", |it| guests(it).len() == 1);

@@ -29,7 +29,7 @@ function part.forward(_, game)
 	end
 
 	function hooks.StartCommand(_, command)
-		if command:GetMouseWheel() ~= 0 then tell("mousewheeled", command:GetMouseWheel()) end
+		if command:GetMouseWheel() ~= 0 and IsFirstTimePredicted() then tell("mousewheeled", command:GetMouseWheel()) end
 	end
 
 	function hooks.PlayerBindPress(_, bind)

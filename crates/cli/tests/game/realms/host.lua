@@ -35,7 +35,7 @@ local SOURCES = {
 }
 
 local beats = {}
-function host.OnMessage(chip) beats[chip.Data] = true end
+function host.OnMessage(chip) beats[chip.Data] = chip end
 function host.OnHalt(chip, reason) print("halted " .. chip.Name .. ": " .. reason) end
 
 concommand.Add("chip", function(_, _, words)
@@ -50,6 +50,23 @@ concommand.Add("beats", function(_, _, words)
 		if table.Count(beats) < tonumber(words[2]) then return end
 		hook.Remove("Think", "beats")
 		print("all beat " .. words[1])
+	end)
+end)
+
+-- Lends an entity to a chip whose screen has been drawn, and says whenever the game realm starts or stops drawing it.
+concommand.Add("lend", function()
+	local thing, is_drawn, was_drawn = ClientsideModel("models/practice/crate.mdl"), false, nil
+	function thing.RenderOverride() is_drawn = true end
+	local changes = 0
+	hook.Add("PreRender", "lend", function() thing:SetPos(EyePos()) end)
+	hook.Add("PostRender", "lend", function()
+		if is_drawn ~= was_drawn and (is_drawn or changes > 0) then
+			changes, was_drawn = changes + 1, is_drawn
+			print("change " .. changes .. ", drawn: " .. tostring(is_drawn))
+		end
+		local _, chip = next(beats)
+		if chip and changes == 1 then chip:Lend(thing) end
+		is_drawn = false
 	end)
 end)
 

@@ -2,6 +2,8 @@
 CPPI = {}
 FindMetaTable("Entity").CPPIGetOwner = function(entity) return entity.owner or Entity(entity:GetNWInt("owner")) end
 
+concommand.Add("nudge", function() hook.Run("InputMouseApply", nil, 3, 4) end)
+
 concommand.Add("grant", function()
 	SF.permPanel.overrides["input.lockcontrols"] = true
 	SF.permPanel.changeOverrides()
