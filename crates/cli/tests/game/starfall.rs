@@ -39,8 +39,14 @@ fn messages_input_sounds_and_permissions_reach_a_chip() {
     let home = Home::warm();
     let protection = include_str!("starfall/protection.lua");
     home.write("own/lua/autorun/protection.lua", protection);
-    home.write("own/starfall/talker.txt", include_str!("starfall/talker.txt"));
-    home.write("own/starfall/caller.txt", include_str!("starfall/caller.txt"));
+    home.write(
+        "own/starfall/talker.txt",
+        include_str!("starfall/talker.txt"),
+    );
+    home.write(
+        "own/starfall/caller.txt",
+        include_str!("starfall/caller.txt"),
+    );
     let game = start(&home, [&install, &starfall], "--bots 2 +fps_max 10");
     let answers = |command: &str, words: &str| {
         game.ctl(command);
@@ -54,7 +60,10 @@ fn messages_input_sounds_and_permissions_reach_a_chip() {
         });
     };
     place(&game, "talker.txt owner=17 at=-50,0,90");
-    answers("practice_chip send number uint7=42 string=hi", "number 42 hi");
+    answers(
+        "practice_chip send number uint7=42 string=hi",
+        "number 42 hi",
+    );
     answers("practice_chip send letter stream=dear", "letter dear");
     answers("practice_chip send speak", "echo there true");
     game.until_logged("has sent \"stream true\"");
@@ -85,8 +94,12 @@ fn messages_input_sounds_and_permissions_reach_a_chip() {
     // Prop protection gives the first to the world, whatever Starfall's own variable says.
     let ball = "practice_chip hologram models/practice/ball.mdl";
     let count = number(&game.status()["entities"]);
-    game.ctl(&format!("{ball} 0,0,-60; {ball} 0,0,50 nw:SFPP=nil nw:owner=int:17"));
-    game.until("both have come", |it| number(&it["entities"]) >= count + 2.0);
+    game.ctl(&format!(
+        "{ball} 0,0,-60; {ball} 0,0,50 nw:SFPP=nil nw:owner=int:17"
+    ));
+    game.until("both have come", |it| {
+        number(&it["entities"]) >= count + 2.0
+    });
     answers("practice_chip send paint made=1", "refused");
     answers("practice_chip send paint made=2", "painted true");
     let is_red = |[red, green, blue]: [u8; 3]| red > 200 && green < 25 && blue < 25;

@@ -420,10 +420,16 @@ fn a_scripted_model_takes_the_material_light_and_modulation_in_force() {
 #[test]
 fn a_scripts_exposure_scales_the_light_of_what_follows() {
     let dimmed = state(|it| it.exposure = Some(0.25));
+    // A unit of this plane is a pixel.
+    let plane = [
+        0.0, -1.0, 0.0, 0.0, 0.0, -1.0, 1.0, 0.0, 0.0, 64.0, 64.0, 48.0,
+    ];
+    let plane = Some(Affine3A::from_cols_array(&plane));
     let drawn = [
         wall(100.0, 30.0, WHITE),
         dimmed,
         wall(90.0, 20.0, WHITE),
+        state(|it| (it.exposure, it.transform) = (Some(0.25), plane)),
         filled([0.0, 0.0, 8.0, 8.0], WHITE),
         state(|_| ()),
         wall(80.0, 10.0, WHITE),
@@ -431,7 +437,12 @@ fn a_scripts_exposure_scales_the_light_of_what_follows() {
     let shown = picture(&mut easel(), ahead(drawn));
     // A quarter of the light is 137 in sRGB.
     let quarter = grey(137.0);
-    for (at, color) in [([89, 48], WHITE), ([79, 48], quarter), ([4, 4], quarter), (CENTER, WHITE)] {
+    for (at, color) in [
+        ([89, 48], WHITE),
+        ([79, 48], quarter),
+        ([4, 4], quarter),
+        (CENTER, WHITE),
+    ] {
         assert_color(&shown, at, color);
     }
 }
@@ -460,6 +471,11 @@ fn a_screen_space_material_has_two_sides() {
     renderer.apply([recipe(id, "gmodscreenspace", &parameters)]);
     let mut turned = square(64.0, 20.0, WHITE);
     turned.vertices.reverse();
-    let drawn = [clear(GREEN), Draw::Copy(TargetId(0)), clear(RED), Draw::Mesh(id, turned)];
+    let drawn = [
+        clear(GREEN),
+        Draw::Copy(TargetId(0)),
+        clear(RED),
+        Draw::Mesh(id, turned),
+    ];
     assert_color(&picture(&mut renderer, ahead(drawn)), CENTER, GREEN);
 }

@@ -88,7 +88,8 @@ const PRESSER: &str = r#"
 
 fn shares(picture: &RgbImage, patches: &[Patch]) -> Vec<f64> {
     let share = |&([left, top, width, height], colour, _): &Patch| {
-        let all = (0..width * height).map(|at| picture.get_pixel(left + at % width, top + at / width));
+        let all =
+            (0..width * height).map(|at| picture.get_pixel(left + at % width, top + at / width));
         all.filter(|it| colour(it.0.map(i32::from))).count() as f64 / f64::from(width * height)
     };
     patches.iter().map(share).collect()
@@ -105,7 +106,9 @@ fn serve(folder: PathBuf) -> String {
             let path = request[0].split(' ').nth(1).unwrap();
             let body = fs::read(folder.join(&path[1..])).unwrap();
             let length = body.len();
-            let head = format!("HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: image/png\r\ncontent-length: {length}\r\n\r\n");
+            let head = format!(
+                "HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-type: image/png\r\ncontent-length: {length}\r\n\r\n"
+            );
             let _ = stream.write_all(&[head.into_bytes(), body].concat());
         }
     });
@@ -124,7 +127,9 @@ fn texture(texel: fn(f32, f32) -> [f32; 3]) -> Vec<u8> {
         frames: 1,
         faces: 1,
     };
-    let (mut file, place) = (plain.file(), |at| (at as f32 + 0.5) / SIDE as f32 * 2.0 - 1.0);
+    let (mut file, place) = (plain.file(), |at| {
+        (at as f32 + 0.5) / SIDE as f32 * 2.0 - 1.0
+    });
     let texels = (0..SIDE * SIDE).map(|at| texel(place(at % SIDE), place(at / SIDE)));
     let bytes = texels.flat_map(|[r, g, b]| [r as u8, g as u8, b as u8, u8::MAX]);
     file.splice(file.len() - 4 * SIDE * SIDE.., bytes);
@@ -140,8 +145,14 @@ fn write_stand_ins(home: &Home, wire: &Path) {
     let content = built_in_content();
     for (name, model) in [
         ("lamarr", content.join("models/practice/ball")),
-        ("combine_helicopter/helicopter_bomb01", content.join("models/practice/ball")),
-        ("hunter/blocks/cube025x025x025", wire.join("models/holograms/cube")),
+        (
+            "combine_helicopter/helicopter_bomb01",
+            content.join("models/practice/ball"),
+        ),
+        (
+            "hunter/blocks/cube025x025x025",
+            wire.join("models/holograms/cube"),
+        ),
         ("holograms/plane", wire.join("models/holograms/plane")),
     ] {
         for ending in ["mdl", "vvd", "dx90.vtx"] {
@@ -149,8 +160,20 @@ fn write_stand_ins(home: &Home, wire: &Path) {
             put(&format!("own/models/{name}.{ending}"), file);
         }
     }
-    let dimples = |x: f32, y: f32| [128.0 + 70.0 * (x * 25.0).sin(), 128.0 + 70.0 * (y * 25.0).sin(), 220.0];
-    let lens = |x: f32, y: f32| [128.0 + 63.0 * x * (x * x + y * y), 128.0 + 63.0 * y * (x * x + y * y), 255.0];
+    let dimples = |x: f32, y: f32| {
+        [
+            128.0 + 70.0 * (x * 25.0).sin(),
+            128.0 + 70.0 * (y * 25.0).sin(),
+            220.0,
+        ]
+    };
+    let lens = |x: f32, y: f32| {
+        [
+            128.0 + 63.0 * x * (x * x + y * y),
+            128.0 + 63.0 * y * (x * x + y * y),
+            255.0,
+        ]
+    };
     let planks = fs::read(content.join("materials/practice/planks.vtf")).unwrap();
     for (name, file) in [
         ("hunter/myplastic", texture(|_, _| [200.0; 3])),
@@ -192,7 +215,11 @@ fn the_bundled_examples_look_right() {
     // It keeps the realm running between the others.
     place(&game, "hello_world.lua screen=none at=0,0,-90");
     game.until_logged("Hello World!");
-    let until_entities = |count| game.until("the entities are there", |it| number(&it["entities"]) == count);
+    let until_entities = |count| {
+        game.until("the entities are there", |it| {
+            number(&it["entities"]) == count
+        })
+    };
     let bare = number(&game.status()["entities"]);
     for (chip, steps, patches) in EXAMPLES {
         let name = chip.split('.').next().unwrap();
@@ -201,11 +228,18 @@ fn the_bundled_examples_look_right() {
             let seen = eventually(|| {
                 game.ctl("screenshot now.png");
                 fs::copy(home.path("now.png"), kept.join(format!("{name}.png"))).unwrap();
-                found = shares(&image::open(home.path("now.png")).unwrap().into_rgb8(), patches);
+                found = shares(
+                    &image::open(home.path("now.png")).unwrap().into_rgb8(),
+                    patches,
+                );
                 let is_shown = found.iter().zip(*patches).all(|(found, it)| *found >= it.2);
                 (is_shown == is_wanted).then_some(())
             });
-            assert!(seen.is_some(), "{name} has the shares {found:?}\n{}", game.log());
+            assert!(
+                seen.is_some(),
+                "{name} has the shares {found:?}\n{}",
+                game.log()
+            );
         };
         until_shown(false);
         place(&game, chip);

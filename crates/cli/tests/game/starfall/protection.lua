@@ -1,4 +1,5 @@
 -- Prop protection, as far as Starfall asks: a networked variable of its own names the owner.
+-- luacheck: globals CPPI SF
 CPPI = {}
 FindMetaTable("Entity").CPPIGetOwner = function(entity) return entity.owner or Entity(entity:GetNWInt("owner")) end
 

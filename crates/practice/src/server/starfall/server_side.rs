@@ -50,7 +50,9 @@ pub(in super::super) struct Upload {
 }
 
 pub(in super::super) fn is_from_chip(name: &[u8]) -> bool {
-    [MESSAGE, STARTED, ANSWER].map(str::as_bytes).contains(&name)
+    [MESSAGE, STARTED, ANSWER]
+        .map(str::as_bytes)
+        .contains(&name)
 }
 
 fn heading(chip: u32, name: &str) -> BitWriter {
@@ -95,16 +97,23 @@ impl Server {
         self.processor()?;
         let (at, yaw) = self.before_player(slot, parse_place(place).context(MAKE_USAGE)?)?;
         let index = self.create_part(kind, model, at, Vec3::Y * yaw.rem_euclid(360.0))?;
-        self.newest_chip.made.push((index, self.level.handle(index)));
+        self.newest_chip
+            .made
+            .push((index, self.level.handle(index)));
         let usual = if kind == "hologram" { HOLOGRAM } else { "" };
         let (owner, settings) = (self.newest_chip.owner, settings.join(" "));
-        self.set_by_hand(&format!("{index} nw:SFPP=entity:{owner} {usual} {settings}"))?;
+        self.set_by_hand(&format!(
+            "{index} nw:SFPP=entity:{owner} {usual} {settings}"
+        ))?;
         Ok(format!("Created entity {index}"))
     }
 
     /// A dash stands for the empty name.
     fn send_as_chip(&mut self, name: &str, fields: &[&str]) -> Result<()> {
-        let mut message = heading(self.processor()? as u32, if name == "-" { "" } else { name });
+        let mut message = heading(
+            self.processor()? as u32,
+            if name == "-" { "" } else { name },
+        );
         for field in fields {
             match field.split_once('=').context(FIELD_USAGE)? {
                 ("float", number) => message.f32(number.parse().context(FIELD_USAGE)?),
@@ -185,7 +194,10 @@ impl Server {
                 });
                 self.ask_for_part(from);
             }
-            _ => client.print(&format!("Chip {chip} has sent {:?}", &name[..name.floor_char_boundary(64)])),
+            _ => client.print(&format!(
+                "Chip {chip} has sent {:?}",
+                &name[..name.floor_char_boundary(64)]
+            )),
         }
         Some(())
     }
