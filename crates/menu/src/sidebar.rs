@@ -19,7 +19,7 @@ texts! {
     pub PRACTICE = "Practice", "Тренировка";
     MAPS = "Maps", "Карты";
     SERVERS = "Servers", "Серверы";
-    CONNECT = "Direct connect", "Подключиться по адресу";
+    CONNECT = "Direct connect", "Вход по адресу";
     DEMOS = "Demos and dumps", "Демо и дампы";
     SETTINGS = "Settings", "Настройки";
     WORKERS = "Workers", "Процессы";

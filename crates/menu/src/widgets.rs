@@ -124,7 +124,7 @@ pub fn cell(ui: &Ui, rect: Rect, text: &str, color: Color32) {
 }
 
 pub fn cell_in(ui: &Ui, rect: Rect, text: &str, color: Color32, font: FontId) {
-    if ui.is_rect_visible(rect) {
+    if rect.is_positive() && ui.is_rect_visible(rect) {
         let mut job = LayoutJob::simple_singleline(plain(text), font, color);
         job.wrap = TextWrapping::truncate_at_width(rect.width().max(1.0));
         let galley = ui.painter().layout_job(job);

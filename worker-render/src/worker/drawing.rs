@@ -39,6 +39,8 @@ struct Painter<'a> {
     output: Output,
     renderer: Renderer,
     menu: MenuPainter,
+    /// The window took no frame, and a menu at rest will not ask again.
+    owes_frame: bool,
     mailbox: &'a Mailbox,
     meter: FrameMeter,
     display: Display,
@@ -51,6 +53,7 @@ pub fn run(gpu: Gpu, output: Output, renderer: Renderer, mailbox: &Mailbox) -> R
         output,
         renderer,
         menu: MenuPainter::default(),
+        owes_frame: false,
         mailbox,
         meter: FrameMeter::default(),
         display: Display::default(),
@@ -111,7 +114,7 @@ impl Painter<'_> {
         if let Some(picture) = &mail.menu {
             self.menu.set(&self.gpu, self.output.format(), picture);
         }
-        if mail.redraw {
+        if std::mem::take(&mut self.owes_frame) || mail.redraw {
             self.present(overlay)?;
         }
         for file in mail.screenshots {
@@ -131,6 +134,7 @@ impl Painter<'_> {
                     .meter
                     .uncounted(|| swapchain.acquire(gpu, size, vsync))?
                 else {
+                    self.owes_frame = true;
                     return Ok(());
                 };
                 runtime::drawing(|| {

@@ -29,6 +29,11 @@ impl Front {
         }
     }
 
+    /// Whether nothing of the realm's frames can be seen.
+    pub fn is_opaque(&self) -> bool {
+        self.menu.is_open() && !self.was_hidden && !self.menu.facts().is_playing()
+    }
+
     /// What to paint from now on, if that has changed. The console hides the menu.
     pub fn tend(
         &mut self,

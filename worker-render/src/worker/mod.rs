@@ -331,8 +331,8 @@ impl<'a> Desk<'a> {
             let was_due = mail.redraw;
             messages.drain(..).for_each(|message| mail.add(message));
             // With no game the menu covers the realm's frames, which keep coming.
-            mail.redraw &=
-                was_due || !self.front.menu.is_open() || self.front.menu.facts().is_playing();
+            let is_covered = self.front.is_opaque();
+            mail.redraw &= was_due || !is_covered;
             if overlay.is_some() {
                 (mail.overlay, mail.redraw) = (overlay, true);
             }

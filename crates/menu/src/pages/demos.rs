@@ -23,6 +23,9 @@ pub struct Demos {
 
 impl Demos {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Context) {
+        if cx.is_new {
+            self.search.clear();
+        }
         let search = field(ui, &mut self.search, cx.say(SEARCH), ui.available_width());
         cx.focus_first(&search);
         let Some(demos) = &cx.facts.demos else {

@@ -25,6 +25,9 @@ pub struct Maps {
 
 impl Maps {
     pub fn show(&mut self, ui: &mut Ui, cx: &mut Context) {
+        if cx.is_new {
+            self.search.clear();
+        }
         let search = ui.horizontal_wrapped(|ui| {
             let width = (ui.available_width() - 340.0).max(160.0);
             let search = field(ui, &mut self.search, cx.say(SEARCH), width);

@@ -13,6 +13,8 @@ const ROW_HEIGHT: f32 = 50.0;
 const BUTTON_WIDTH: f32 = 150.0;
 /// Where each column ends, as a share of the room beside the button.
 const COLUMNS: [f32; 5] = [0.26, 0.36, 0.5, 0.66, 1.0];
+/// The cause of death then has the second line.
+const NARROW_COLUMNS: [f32; 5] = [0.32, 0.48, 0.72, 1.0, 1.0];
 
 texts! {
     PROCESS = "Process", "Процесс";
@@ -86,10 +88,19 @@ fn beside_button(row: Rect) -> Rect {
         .with_max_x(row.right() - BUTTON_WIDTH)
 }
 
+fn is_narrow(row: Rect) -> bool {
+    row.width() < 720.0
+}
+
 fn columns(row: Rect) -> [Rect; 5] {
     let (room, mut start) = (beside_button(row), 0.0);
     let x = |share: f32| room.left() + share * room.width();
-    COLUMNS.map(|end| {
+    let ends = if is_narrow(row) {
+        NARROW_COLUMNS
+    } else {
+        COLUMNS
+    };
+    ends.map(|end| {
         room.with_min_x(x(std::mem::replace(&mut start, end)))
             .with_max_x(x(end) - 6.0)
     })
@@ -114,18 +125,13 @@ fn strip(ui: &mut Ui, id: impl std::hash::Hash, label: &str) -> (Rect, egui::Res
 
 fn process(ui: &mut Ui, process: &Process, cx: &mut Context) {
     let (row, restart) = strip(ui, &process.name, cx.say(RESTART));
-    let ([name, cpu, memory, restarts, exit], language) = (columns(row), cx.language());
-    let ((name, job), (exit_line, state)) = (two_lines(name), two_lines(exit));
-    cell(ui, name, &process.name, TEXT);
-    cell_in(ui, job, language.job(process.role), DIM, SMALL);
-    cell(
-        ui,
-        cpu,
-        &process
-            .cpu_percent
-            .map_or("…".into(), |it| format!("{it:.0}%")),
-        TEXT,
-    );
+    let (language, (top, below)) = (cx.language(), two_lines(row));
+    let [name, cpu, memory, restarts, exit] = columns(if is_narrow(row) { top } else { row });
+    let share = process
+        .cpu_percent
+        .map_or("…".into(), |it| format!("{it:.0}%"));
+    cell(ui, name.intersect(top), &process.name, TEXT);
+    cell(ui, cpu, &share, TEXT);
     cell(ui, memory, &cx.fill(MEGABYTES, &[&process.memory_mb]), TEXT);
     cell(
         ui,
@@ -133,26 +139,29 @@ fn process(ui: &mut Ui, process: &Process, cx: &mut Context) {
         &process.restarts.to_string(),
         if process.restarts > 0 { WARNING } else { DIM },
     );
-    let trouble = match (process.pid, process.mode) {
+    let death = process.last_exit.as_ref().map(|it| language.relay(it));
+    let state = match (process.pid, process.mode) {
         (None, _) => Some(cx.say(WAITING)),
         (_, Mode::Normal) => None,
         (_, mode) => Some(language.mode(process.role, mode)),
     };
-    let death = process
-        .last_exit
-        .as_ref()
-        .map_or("—".into(), |it| language.relay(it));
-    let color = process.last_exit.as_ref().map_or(DIM, |_| TEXT);
-    cell_in(
-        ui,
-        trouble.map_or(exit, |_| exit_line),
-        &death,
-        color,
-        SMALL,
-    );
-    trouble
-        .into_iter()
-        .for_each(|it| cell_in(ui, state, it, WARNING, SMALL));
+    let (job, below) = (language.job(process.role), beside_button(below));
+    if is_narrow(row) {
+        match Vec::from_iter(death.as_deref().into_iter().chain(state)).join(" · ") {
+            trouble if trouble.is_empty() => cell_in(ui, below, job, DIM, SMALL),
+            trouble => cell_in(ui, below, &trouble, WARNING, SMALL),
+        }
+    } else {
+        cell_in(ui, name.intersect(below), job, DIM, SMALL);
+        let (place, color) = (
+            state.map_or(exit, |_| exit.intersect(top)),
+            death.as_ref().map_or(DIM, |_| TEXT),
+        );
+        cell_in(ui, place, death.as_deref().unwrap_or("—"), color, SMALL);
+        state
+            .into_iter()
+            .for_each(|it| cell_in(ui, exit.intersect(below), it, WARNING, SMALL));
+    }
     if restart.clicked() {
         cx.ask(Request::Restart(process.role));
     }
