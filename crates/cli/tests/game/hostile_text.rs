@@ -42,7 +42,7 @@ fn names_and_chat_stay_text_in_the_console_the_log_and_the_saved_files() {
     );
     let game = home.start(&command);
     game.until_logged("Player: <b>'; sensitivity 9; sensitivity 9");
-    assert!(game.log().contains("welcome to <b>\"; sensitivity 9;\n"));
+    game.until_logged("welcome to <b>\"; sensitivity 9;\n");
 
     game.ctl(&format!("browser_add; browser_add {}", listed.address));
     let list = ask(&home, "browser_list favourites", |it| {

@@ -123,6 +123,9 @@ impl Servers {
         table::heading(&mut list, &mut self.rows, cx);
         if self.rows.shown() == 0 {
             self.explain_emptiness(&mut list, cx);
+            if ui.memory(|memory| memory.has_focus(table::cursor_id())) {
+                search.request_focus();
+            }
         } else {
             let cursor = table::body(&mut list, &mut self.rows, &search, cx);
             if search.has_focus()

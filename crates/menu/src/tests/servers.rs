@@ -200,3 +200,12 @@ fn a_double_click_joins() {
     let join = Report::Menu(menu::Request::Connect { address, password });
     assert_eq!(desk.reports().pop(), Some(join));
 }
+
+#[test]
+fn an_emptied_table_hands_the_keyboard_to_the_search() {
+    let mut desk = three();
+    desk.press("downarrow");
+    assert_eq!(desk.focus(), "Locked");
+    desk.hear(Order::Browser(News::Emptied(List::Favourites)));
+    assert_eq!(desk.focus(), "Search");
+}

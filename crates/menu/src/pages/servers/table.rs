@@ -56,6 +56,10 @@ fn columns(row: Rect) -> impl Iterator<Item = (Column, Text, Rect)> {
         })
 }
 
+pub fn cursor_id() -> Id {
+    Id::new("server")
+}
+
 fn width(ui: &Ui) -> f32 {
     ui.available_width() - SCROLL_BAR_WIDTH
 }
@@ -107,7 +111,7 @@ pub fn body(ui: &mut Ui, rows: &mut Rows, above: &Response, cx: &mut Context) ->
         let before = rows.selected_place();
         let cursor = ui.interact(
             rect_of(before.unwrap_or(0)),
-            Id::new("server"),
+            cursor_id(),
             Sense::focusable_noninteractive(),
         );
         if cursor.has_focus() {
