@@ -22,6 +22,16 @@ pub fn of_this_thread() -> u64 {
     OWN.get()
 }
 
+/// Gives the system back the pages that are free. Otherwise each thread's heap stays as large as it
+/// has ever been.
+pub fn release_unused() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it has no preconditions.
+    unsafe {
+        nix::libc::malloc_trim(0);
+    }
+}
+
 #[inline]
 fn count() {
     TOTAL.fetch_add(1, Relaxed);

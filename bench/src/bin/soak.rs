@@ -114,7 +114,8 @@ fn main() -> ExitCode {
         session.change_map(["practice", "practice_town_novis"][below(&mut random, 2) as usize]);
         churn(session, &mut random);
         session.change_map("practice_town");
-        pause(2.0);
+        // Workers return what loading has freed within four seconds.
+        pause(5.0);
 
         let status = session.status();
         let processes = workers(&status)

@@ -2,7 +2,7 @@
 
 use std::ffi::CString;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use nix::sys::prctl;
@@ -11,6 +11,29 @@ use shm_protocol::allocations;
 use shm_protocol::status::{Activity, Counter, StatusPage};
 
 pub(crate) static PAGE: OnceLock<StatusPage> = OnceLock::new();
+
+static HAS_LOADED: AtomicBool = AtomicBool::new(false);
+
+/// Returns the memory that loading has freed, and again when its other threads are likely to be done.
+#[derive(Default)]
+pub(crate) struct Tidying([Option<Duration>; 2]);
+
+impl Tidying {
+    const DELAYS: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
+
+    pub fn follow(&mut self, now: Duration) {
+        if HAS_LOADED.swap(false, Relaxed) {
+            self.0 = Self::DELAYS.map(|it| Some(now + it));
+        }
+        if self
+            .0
+            .iter_mut()
+            .any(|it| it.take_if(|due| *due <= now).is_some())
+        {
+            allocations::release_unused();
+        }
+    }
+}
 
 /// Shows that the worker is making progress. Once in each turn of its main loop.
 pub fn beat() {
@@ -91,6 +114,7 @@ pub struct Busy(Option<Activity>);
 impl Drop for Busy {
     fn drop(&mut self) {
         if let (Some(page), Some(before)) = (PAGE.get(), self.0) {
+            HAS_LOADED.fetch_or(page.activity() == Activity::Loading, Relaxed);
             beat();
             page.set_activity(before);
         }

@@ -23,7 +23,7 @@ use tier::clock::Clock;
 use crate::control::Control;
 use crate::lockstep::{self, Lockstep};
 use crate::peer::Attachment;
-use crate::status::{PAGE, beat, count, time_rings, timed};
+use crate::status::{PAGE, Tidying, beat, count, time_rings, timed};
 use crate::{blame, log, report, tap};
 
 /// Descriptors that one wait can watch: a link to every guest, and a few more.
@@ -73,6 +73,7 @@ pub struct Worker {
     lockstep: Option<Lockstep>,
     /// The wait that has just ended found that the broker had said nothing.
     is_silent: bool,
+    tidying: Tidying,
 }
 
 impl Worker {
@@ -113,6 +114,7 @@ impl Worker {
             clock: lockstep.as_ref().map_or_else(Clock::real, Lockstep::clock),
             lockstep,
             is_silent: false,
+            tidying: Tidying::default(),
             control,
             socket,
         };
@@ -223,6 +225,7 @@ impl Worker {
             report(Report::Stepped);
             self.park();
         } else {
+            self.tidying.follow(self.clock.now());
             // The usual wait is too short for the limit to need looking up.
             let is_short = timeout <= Duration::from_millis(25);
             let timeout = if is_short {
