@@ -46,7 +46,7 @@ use survey::Survey;
 use views::Lists;
 pub use views::Overlay;
 
-/// A screenshot is drawn again, up to this often, until it has the impostors that it asked for.
+/// A screenshot is planned again, up to this often, until it has the impostors that it asked for.
 const IMPOSTOR_ROUNDS: usize = 6;
 
 /// How much the renderer attempts. It steps down after crashes.
@@ -93,6 +93,8 @@ pub struct Renderer {
     post: Post,
     shadows: Option<Shadows>,
     counts: Counts,
+    /// How many more times the screenshot in hand may be planned without being drawn.
+    rehearsals: usize,
     has_warned: bool,
 }
 
@@ -128,6 +130,7 @@ impl Renderer {
             encoder: Encoder::new(gpu),
             compiled: Compiled::default(),
             counts: Counts::default(),
+            rehearsals: 0,
             has_warned: false,
         })
     }
@@ -297,16 +300,17 @@ impl Renderer {
         let gpu = self.scene.assets.gpu.clone();
         let texture = target::offscreen(&gpu, size, self.screen.format);
         let is_temporal = self.settings.antialiasing == Antialiasing::Temporal;
-        for _ in 0..IMPOSTOR_ROUNDS {
+        let frames = if is_temporal { TEMPORAL_FRAMES } else { 1 };
+        self.rehearsals = IMPOSTOR_ROUNDS;
+        self.post.forget();
+        let mut drawn = 0;
+        while drawn < frames {
+            // The triangles are counted anew only once the last count has come back.
             gpu.finish()?;
-            self.post.forget();
-            for _ in 0..if is_temporal { TEMPORAL_FRAMES } else { 1 } {
-                gpu.queue.submit([self.show(&texture, overlay, true)]);
-                runtime::beat();
-            }
-            if !self.scene.impostors.is_behind || self.kept.is_some() {
-                break;
-            }
+            let before = self.rehearsals;
+            gpu.queue.submit([self.show(&texture, overlay, true)]);
+            runtime::beat();
+            drawn += u32::from(self.rehearsals == before);
         }
         gpu.queue.submit(paint_over(&texture));
         target::read_back(&gpu, &texture)

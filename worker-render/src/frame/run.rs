@@ -55,9 +55,9 @@ impl Renderer {
     pub(super) fn run(&mut self, run: Run) -> (wgpu::CommandBuffer, Area) {
         let (mut plans, mut waits) = (1.., run.is_complete);
         let Planned {
-            main,
+            mut main,
             viewport,
-            overlay_steps,
+            mut overlay_steps,
             ..
         } = loop {
             if waits {
@@ -70,6 +70,12 @@ impl Renderer {
                 break planned;
             }
         };
+        let may_wait = run.is_complete && !run.survey.is_lasting && !run.survey.rewrites;
+        if may_wait && self.scene.impostors.is_behind && self.rehearsals > 0 {
+            self.plan.steps.clear();
+            (main.has_shadows, overlay_steps) = (false, 0);
+            self.rehearsals -= 1;
+        }
         (self.compiled).ration(&mut self.plan, &self.scene, run, overlay_steps);
         if self.plan.truncated && !std::mem::replace(&mut self.has_warned, true) {
             tracing::warn!("a frame holds more than can be drawn; the rest is left out");

@@ -69,8 +69,9 @@ impl Scene {
     /// For a shot whose world is in the depth buffer: lets the walls hide things, until the next call.
     pub fn raise_walls(&mut self, shot: &mut Shot) {
         let (viewpoint, most) = (self.viewpoint(shot.view), self.interest().occluders);
-        let is_whole =
-            !viewpoint.features.contains(Features::CLIP) && self.only_material.is_empty();
+        let is_whole = !viewpoint.features.contains(Features::CLIP)
+            && self.only_material.is_empty()
+            && self.batches.as_ref().is_none_or(|it| !it.ignores_depth);
         let (lens, materials) = (viewpoint.projection, &self.assets.materials);
         let Some(map) = self
             .map

@@ -146,6 +146,7 @@ impl Scene {
             self.add_batches(shot, pass, draws);
         }
         self.add_effects(shot, pass, draws);
+        self.join_calls(draws, start);
     }
 
     /// `None` unless the material belongs in the pass.

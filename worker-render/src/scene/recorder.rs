@@ -138,7 +138,7 @@ impl Scene {
             target,
             paint: None,
             vertices: None,
-            is_indirect: false,
+            is_chosen: false,
         }
     }
 }
@@ -151,7 +151,7 @@ pub struct Recorder<'a, 'pass> {
     paint: Option<Paint>,
     vertices: Option<&'a wgpu::Buffer>,
     /// Whether the instances that are bound are those that the GPU chose.
-    is_indirect: bool,
+    is_chosen: bool,
 }
 
 impl<'a> Recorder<'a, '_> {
@@ -173,10 +173,10 @@ impl<'a> Recorder<'a, '_> {
         }
     }
 
-    fn instances(&mut self, is_indirect: bool) {
-        if std::mem::replace(&mut self.is_indirect, is_indirect) != is_indirect {
+    fn instances(&mut self, is_chosen: bool) {
+        if std::mem::replace(&mut self.is_chosen, is_chosen) != is_chosen {
             let both = [&self.scene.bindings.slots.0, &self.scene.orders.chosen];
-            (self.pass).set_vertex_buffer(1, both[usize::from(is_indirect)].slice(..));
+            (self.pass).set_vertex_buffer(1, both[usize::from(is_chosen)].slice(..));
         }
     }
 
@@ -220,7 +220,7 @@ impl<'a> Recorder<'a, '_> {
         if self.bind_vertices(vertices) {
             (self.pass).set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
         }
-        self.instances(indirect.is_some());
+        self.instances(indirect.is_some_and(|it| it.is_chosen));
         self.count(&draw.indices, &draw.instances);
         match indirect {
             Some(it) => (self.pass).multi_draw_indexed_indirect(

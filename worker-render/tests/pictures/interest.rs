@@ -1,7 +1,7 @@
 //! Culling, batches, impostors and budgets: what they save, and that the picture stays.
 
 use glam::vec3;
-use shm_protocol::effects::{Changes, Effect, EffectId, Rope};
+use shm_protocol::effects::{Changes, Effect, EffectId, Particles, Rope};
 use worker_render::Counts;
 
 use super::*;
@@ -123,7 +123,7 @@ fn ten_times_the_sleeping_props_add_no_calls_and_next_to_no_bytes() {
         counted(yard, &changes, &view).1
     });
     assert!(
-        many.calls <= few.calls + 2 && many.calls < 120,
+        many.calls <= few.calls + 2 && many.calls - many.draws <= 3,
         "{few:?} {many:?}"
     );
     assert!(
@@ -139,6 +139,8 @@ fn ten_times_the_sleeping_props_add_no_calls_and_next_to_no_bytes() {
     assert_eq!(counted(yard, &changes, &view).1.uploaded_instances, 1);
     let all = counted(yard, &[("r_interest", "0")], &view).1;
     let some = counted(yard, &[], &view).1;
+    let unbatched = counted(yard, &[("r_batch", "0")], &view).1;
+    assert!(some.calls < unbatched.calls, "{some:?} {unbatched:?}");
     assert!(some.triangles * 10 < all.triangles, "{some:?} {all:?}");
 }
 
@@ -181,6 +183,10 @@ fn a_wall_hides_props_unless_a_script_sees_through_it() {
     let mut worldless = view.clone();
     worldless.commands.remove(1);
     assert_color(&yard.show(&[], &worldless), [64, 48], GREEN);
+    let through = [("$ignorez".into(), "1".into())].into();
+    let named = ToRender::Material(MaterialId(0), CRATE.into());
+    (yard.renderer).apply([named, ToRender::Parameters(MaterialId(0), through)]);
+    assert_color(&yard.show(&[], &view), [64, 48], GREEN);
 }
 
 #[test]
@@ -312,6 +318,49 @@ fn a_distant_contraption_is_one_impostor_until_a_part_moves() {
         remove,
     }]);
     assert!(difference(&empty, &softened(&yard.show(&[], &view), 4), 24) < covered / 2.0);
+}
+
+#[test]
+fn a_budget_fades_the_smallest_particle_systems_first() {
+    let yard = &mut Yard::new(&[]);
+    let mut view = looking(ALOFT, 0.0);
+    view.commands = vec![Draw::Pass(Pass::Translucent)];
+    let fire = |id: u32| {
+        let particles = Particles {
+            name: "practice_fire".into(),
+            points: vec![(
+                ALOFT + Vec3::X * (150.0 + 150.0 * id as f32),
+                Quat::IDENTITY,
+            )],
+            is_emitting: true,
+            is_under_way: true,
+        };
+        (EffectId(id), Effect::Particles(particles))
+    };
+    let set = (0..10).map(fire).collect();
+    (yard.renderer).apply([ToRender::Effects(Changes {
+        set,
+        ..Changes::default()
+    })]);
+    yard.show(&[], &view);
+    let mut at = |time| {
+        let views = vec![view.clone()];
+        yard.renderer
+            .apply([ToRender::Frame(Frame { time, views })]);
+        yard.renderer.screenshot(SIZE).unwrap();
+        yard.renderer.counts().triangles
+    };
+    let all = at(0.01);
+    let limit = (all / 4).to_string();
+    (yard.renderer).set_settings(settings("classic", &[("r_particle_budget", &limit)]));
+    pass_time(yard, SIZE, 60);
+    let last = yard.renderer.screenshot(SIZE).unwrap();
+    let some = yard.renderer.counts().triangles;
+    assert!(
+        all > 100 && (1..=all / 2).contains(&some),
+        "{some} of {all}"
+    );
+    assert!(last.pixels().any(|it| it.0 != BLACK));
 }
 
 #[test]

@@ -76,6 +76,7 @@ impl Scene {
             let mut indirect = Indirect {
                 offset: u32::MAX,
                 commands: alike.len() as u32,
+                is_chosen: true,
                 is_pooled: alike[0].model.is_none(),
                 triangles: 0,
             };
@@ -173,6 +174,41 @@ impl Scene {
                 });
             }
         }
+    }
+
+    /// Makes one call of each run of draws, from `start` on, that differ only in what they count. Culling
+    /// leaves the world in many such pieces.
+    pub(in crate::scene) fn join_calls(&mut self, draws: &mut Vec<MeshDraw>, start: usize) {
+        if self.batches.is_none() || self.orders.is_full() {
+            return;
+        }
+        let (mut next, mut kept) = (start, start);
+        while let Some(first) = draws.get(next) {
+            let is_alike = |it: &&MeshDraw| {
+                it.indirect.is_none() && (it.paint, it.model) == (first.paint, first.model)
+            };
+            let (count, mut joined) = (
+                draws[next..].iter().take_while(is_alike).count(),
+                first.clone(),
+            );
+            if count > 1 {
+                let run = &draws[next..next + count];
+                let offsets = run
+                    .iter()
+                    .map(|it| self.orders.fixed_command(&it.indices, &it.instances));
+                joined.indirect = Some(Indirect {
+                    offset: offsets.fold(u32::MAX, u32::min),
+                    commands: count as u32,
+                    is_chosen: false,
+                    is_pooled: false,
+                    triangles: run.iter().map(MeshDraw::triangles).sum(),
+                });
+                (joined.indices, joined.instances) = (0..0, 0..0);
+            }
+            draws[kept] = joined;
+            (next, kept) = (next + count.max(1), kept + 1);
+        }
+        draws.truncate(kept);
     }
 
     /// Depth is the same in any material without holes, so one call can draw them all.

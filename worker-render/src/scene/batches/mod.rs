@@ -90,6 +90,8 @@ pub struct Batches {
     /// Those of the batches that have changed.
     outdated: Vec<Contraption>,
     pub pool: Pool,
+    /// Whether some opaque material shows through walls.
+    pub ignores_depth: bool,
 }
 
 impl Batches {
@@ -106,6 +108,7 @@ impl Batches {
             pending: Vec::new(),
             outdated: Vec::new(),
             pool: Pool::new(gpu),
+            ignores_depth: false,
         }
     }
 
@@ -262,7 +265,14 @@ impl super::Scene {
             self.impostors.release(contraption, &mut self.assets.poses);
         }
         (batches.groups).refresh(&self.instances, &mut self.assets, &mut batches.pool);
+        batches.ignores_depth = false;
         for group in batches.groups.iter_mut() {
+            let mut states = group
+                .parts
+                .iter()
+                .map(|it| self.assets.materials[it.1].state);
+            batches.ignores_depth |= states
+                .any(|it| it.blend.is_none() && it.depth_compare == wgpu::CompareFunction::Always);
             group.impostor = self.impostors.of(group, &self.assets);
         }
     }

@@ -48,6 +48,8 @@ struct Job {
 pub struct Indirect {
     pub offset: u32,
     pub commands: u32,
+    /// Whether the GPU chooses the instances. Otherwise they are in the frame's list of slots.
+    pub is_chosen: bool,
     /// Whether the triangles are the pool's, and not the model's own.
     pub is_pooled: bool,
     /// No more than this many.
@@ -147,13 +149,24 @@ impl Orders {
         4 * start
     }
 
+    /// The same for instances that are known.
+    pub fn fixed_command(&mut self, indices: &Range<u32>, instances: &Range<u32>) -> u32 {
+        let counts = [indices, instances].map(|it| it.end - it.start);
+        (self.words).extend([counts[0], counts[1], indices.start, 0, instances.start]);
+        4 * (self.words.len() - COMMAND) as u32
+    }
+
     pub fn is_due(&self) -> bool {
         !self.jobs.is_empty()
     }
 
+    fn has_commands(&self) -> bool {
+        self.words.len() > HEADER || self.is_due()
+    }
+
     /// Returns how many bytes it sent.
     pub fn upload(&mut self, gpu: &Gpu) -> usize {
-        if !self.is_due() {
+        if !self.has_commands() {
             return 0;
         }
         (self.words[0], self.words[2]) = (self.words.len() as u32, self.jobs.len() as u32);
@@ -183,7 +196,7 @@ impl Orders {
     /// After the dispatch: has the triangles counted, if it is time or `is_urgent`.
     pub fn take_census(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, is_urgent: bool) {
         self.census_wait = self.census_wait.saturating_sub(1);
-        let is_time = self.is_due() && (is_urgent || self.census_wait == 0);
+        let is_time = self.has_commands() && (is_urgent || self.census_wait == 0);
         if !is_time || self.census.is_under_way.swap(true, Relaxed) {
             return;
         }
@@ -216,6 +229,6 @@ impl Orders {
 
     /// As last counted, if this frame has any.
     pub fn drawn_triangles(&self) -> u64 {
-        self.census.triangles.load(Relaxed) * u64::from(self.is_due())
+        self.census.triangles.load(Relaxed) * u64::from(self.has_commands())
     }
 }
