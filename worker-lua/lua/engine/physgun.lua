@@ -13,7 +13,7 @@ local REACH, GLOW_REACH, SEGMENTS, ATTACK, WHITE = 4096, 640, 20, IN_ATTACK, { r
 local beam_of, is_beam_on, solid_of = prop("m_hPhysBeam", "entity"), prop("m_bIsOn", "bool"), prop("m_iPhysBone", "int")
 local grabbed_by, grip_of = prop("m_hGrabbedEntity", "entity"), prop("m_vHitPosLocal", "vector")
 local target_of, end_of = prop("m_hTargetEnt", "entity"), prop("m_HoldPos", "vector")
-local tint_of, all_players = PLAYER.GetWeaponColor, engine.all_players
+local tint_of = PLAYER.GetWeaponColor
 local camera_at, camera_way = EyePos, EyeVector
 local BEAM, GLOW
 
@@ -74,7 +74,7 @@ local function draw(player, gun)
 end
 
 function engine.draw_physgun_beams()
-	for _, player in ipairs(all_players()) do
+	for _, player in ipairs(engine.objects_of(engine.physgun_holders(engine.is_hooked("DrawPhysgunBeam")))) do
 		local gun = table_of(player) and not is_dormant(player) and active_weapon(player) or NULL
 		local is_stowed = gun == NULL or engine.is_stowed(player)
 		if not is_stowed and class_of(gun) == "weapon_physgun" and is_alive(player) then draw(player, gun) end

@@ -16,7 +16,7 @@ local function follow(who)
 end
 
 engine.on("frame", function()
-	for _, who in ipairs(engine.all_players()) do
+	for _, who in ipairs(engine.objects_of(engine.eventful_players())) do
 		if is_valid(who) then follow(who) end
 	end
 end)

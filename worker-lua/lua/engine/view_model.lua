@@ -3,7 +3,7 @@ local engine = ...
 local ENTITY, PLAYER, WEAPON = engine.new_class("Entity", 9), engine.new_class("Player", 9), engine.new_class("Weapon", 9)
 local object_of, handle, table_of = engine.object_of, engine.checked_handle, engine.table_of
 local call, fire, vector, angle = engine.call_method, engine.fire, engine.new_vector, engine.new_angle
-local prop, prop_setter, all_players = engine.prop, engine.prop_setter, engine.all_players
+local prop, prop_setter = engine.prop, engine.prop_setter
 local active_weapon, model_of, cull_mode = PLAYER.GetActiveWeapon, ENTITY.GetModel, render.CullMode
 local push_matrix, pop_matrix, new_matrix = cam.PushModelMatrix, cam.PopModelMatrix, engine.new_matrix
 local band, bor, bxor, rawget, tonumber, NULL = bit.band, bit.bor, bit.bxor, rawget, tonumber, NULL
@@ -79,9 +79,8 @@ function engine.on_weapon_frame()
 	local me = engine.own_player()
 	local own = me ~= NULL and active_weapon(me) or NULL
 	engine.follow_own_weapon(own)
-	for _, player in ipairs(all_players()) do
-		local held = active_weapon(player)
-		if held ~= NULL then engine.follow_weapon(held) end
+	for _, held in ipairs(engine.objects_of(engine.held_scripted_weapons())) do
+		if table_of(held) then engine.follow_weapon(held) end
 	end
 	viewer = object_of(engine.first_person())
 	weapon = viewer ~= NULL and active_weapon(viewer) or NULL

@@ -46,6 +46,8 @@ pub(crate) struct Mirror {
     own: Option<(usize, (PlayerState, Vec3))>,
     /// The script that made each of the client's own. It may have been stopped before Lua noted it.
     makers: PerEntity<OwnerId>,
+    /// Each player's class and what they drive, as Lua last heard of them.
+    pub followed: PerEntity<Option<(u32, EntityHandle)>>,
     pub notices: VecDeque<(EntityHandle, Notice)>,
 }
 

@@ -9,6 +9,7 @@ mod brushes;
 mod channel;
 mod console;
 mod convar;
+mod crowd;
 mod effects;
 mod encoding;
 pub(crate) mod entity;
@@ -63,6 +64,7 @@ pub(crate) const ALL: &[Library] = &[
     channel::NATIVES,
     console::NATIVES,
     convar::NATIVES,
+    crowd::NATIVES,
     encoding::NATIVES,
     effects::NATIVES,
     entity::NATIVES,

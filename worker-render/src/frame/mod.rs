@@ -228,6 +228,7 @@ impl Renderer {
                 if map.as_deref() != scene.map_name() {
                     (self.frame, self.kept) = Default::default();
                     self.shadows = None;
+                    scene.pipelines.forget_slots();
                     self.post.forget();
                 }
                 scene.apply(message);

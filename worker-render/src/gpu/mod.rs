@@ -18,6 +18,8 @@ use shm_protocol::control::{Device, Report};
 use shm_protocol::status::RASTERISER_THREAD;
 use wgpu::util::DeviceExt;
 
+const SOFTWARE_BLOCK: u64 = 4 << 20;
+
 /// Cheap to clone, and usable on any thread.
 #[derive(Clone)]
 pub struct Gpu {
@@ -52,6 +54,13 @@ impl Gpu {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & useful,
             required_limits: adapter.limits(),
+            // A software rasteriser's memory is the process's, and large blocks are seldom empty enough to free.
+            memory_hints: match adapter.get_info().device_type {
+                wgpu::DeviceType::Cpu => wgpu::MemoryHints::Manual {
+                    suballocated_device_memory_block_size: SOFTWARE_BLOCK..SOFTWARE_BLOCK,
+                },
+                _ => wgpu::MemoryHints::Performance,
+            },
             ..Default::default()
         };
         let open = || pollster::block_on(adapter.request_device(&descriptor));

@@ -144,6 +144,11 @@ impl Pipelines {
         shared.slot_groups.get(slots.clone(), bind)
     }
 
+    /// Lets go of the textures that have been bound.
+    pub fn forget_slots(&self) {
+        self.0.slot_groups.lock().clear();
+    }
+
     /// How many pipelines have been compiled.
     pub fn compiled(&self) -> usize {
         self.0.built.lock().len()
