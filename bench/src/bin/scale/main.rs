@@ -208,7 +208,10 @@ fn with_addons(stage: &Stage, tables: &mut Tables) {
     let Some(mounts) = addons::mounts() else {
         return eprintln!("skipped: GMOD_RS_PUBLIC lacks garrysmod, pac3, StarfallEx or wire");
     };
-    let mut command = unrasterised(stage, &format!("{TOWN} {REQUIRED} +lua_http 0"));
+    let mut command = unrasterised(
+        stage,
+        &format!("{TOWN} {REQUIRED} +lua_http 0 +r_script_memory_mb 2048"),
+    );
     command.args(mounts);
     let session = &mut stage.start(command);
     addons::furnish(stage, session);
