@@ -18,7 +18,13 @@ impl Run {
     /// The exit status must be the verdict.
     #[track_caller]
     pub fn of(home: &Home, arguments: &str) -> Self {
-        let output = home.run(&format!("sim --json {arguments} +r_preset classic"));
+        Self::with_environment(home, arguments, &[])
+    }
+
+    #[track_caller]
+    fn with_environment(home: &Home, arguments: &str, variables: &[(&str, &str)]) -> Self {
+        let mut command = home.command(&format!("sim --json {arguments} +r_preset classic"));
+        let output = command.envs(variables.iter().copied()).output().unwrap();
         let stderr = text(&output.stderr);
         let report: Value = serde_json::from_slice(&output.stdout).expect(&stderr);
         assert_eq!(
@@ -233,7 +239,10 @@ fn memory_stays_flat_over_ten_times_the_ticks() {
         let mut scenario = read_json(&Path::new(SCENARIOS).join("crowd.json"));
         scenario["ticks"] = ticks.into();
         home.write("long.json", &scenario.to_string());
-        let run = Run::of(&home, "--no-write --scenario long.json").passed();
+        // With threads of its own, lavapipe holds memory for as much work as they are behind:
+        // 50 MiB more or less from one run to the next.
+        let inline = [("LP_NUM_THREADS", "0")];
+        let run = Run::with_environment(&home, "--no-write --scenario long.json", &inline).passed();
         let line = run
             .stderr
             .lines()
@@ -247,9 +256,8 @@ fn memory_stays_flat_over_ten_times_the_ticks() {
             .map(|(name, size)| (name.into(), size.parse().unwrap()))
             .collect()
     };
-    // The driver takes some 40 MiB to compile a pipeline, for whatever first comes into view. So
-    // each run is made once before, to fill its cache.
-    let [_, _, short, long] = [300, 3000, 300, 3000].map(peaks);
+    // A first run fills the caches, which takes memory that would hide growth.
+    let [_, short, long] = [300, 300, 3000].map(peaks);
     assert_eq!((short.len(), long.len()), (6, 6));
     for ((name, short), (_, long)) in short.iter().zip(&long) {
         assert!(
