@@ -16,6 +16,11 @@ const PATCHES: &[(&str, &str, &str)] = &[
         "s->sid = hash_sparse(0, str, len);",
     ),
     (
+        "lj_gc.c",
+        "  while ((o = gcref(*p)) != NULL && lim-- > 0) {\n",
+        "if (o->gch.gct == ~LJ_TCDATA && gmod_sweep_alike(g, p, &lim)) continue;",
+    ),
+    (
         "lib_debug.c",
         "  name = lua_getlocal(L1, &ar, slot);\n",
         "if (name && gmod_is_private(L1, &ar)) L1->top--, name = NULL;",

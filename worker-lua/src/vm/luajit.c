@@ -1,10 +1,11 @@
 // What the realm needs of LuaJIT beyond its public API. build.rs patches in the calls of the
-// first six functions, and luajit.rs declares the rest.
+// first seven functions, and luajit.rs declares the rest.
 
 #include "lj_obj.h"
 
 int gmod_is_private(lua_State *L, lua_Debug *frame);
 void gmod_check_match(lua_State *L);
+int gmod_sweep_alike(global_State *g, GCRef *link, uint32_t *limit);
 int gmod_triple_get(lua_State *L);
 int gmod_triple_set(lua_State *L);
 int gmod_triple_new(lua_State *L);
@@ -78,6 +79,33 @@ void gmod_drop_finalizers(lua_State *L) {
   GCobj *last = gcref(g->gc.mmudata), *object;
   for (object = gcref(mainthread(g)->nextgc); object; object = gcnext(object)) disarm(g, object);
   if ((object = last)) do disarm(g, object = gcnext(object)); while (object != last);
+}
+
+// ---- The collector
+
+// In memory.rs.
+void *gmod_allocate(void *ledger, void *block, size_t old_size, size_t new_size);
+typedef struct { GCobj *rest; size_t count; } Released;
+Released gmod_release_alike(void *ledger, GCobj *first, size_t size, size_t limit);
+
+// Its walk relies on these: the link, and then four bytes of colour, type and ctype.
+LJ_STATIC_ASSERT(sizeof(GCRef) == 8 && offsetof(GCcdata, nextgc) == 0 && offsetof(GCcdata, marked) == 8);
+LJ_STATIC_ASSERT(offsetof(GCcdata, ctypeid) + sizeof(CTypeID1) == 12);
+
+// Vectors die in crowds. If the cdata at `link` is dead, frees it and up to `limit` like it that follow.
+int gmod_sweep_alike(global_State *g, GCRef *link, uint32_t *limit) {
+  GCobj *first = gcref(*link);
+  int is_alive = (first->gch.marked ^ LJ_GC_WHITES) & otherwhite(g);
+  if (is_alive || first->gch.marked & LJ_GC_CDATA_FIN || cdataisv(gco2cd(first)) || g->allocf != gmod_allocate) return 0;
+  CType *type = ctype_raw(ctype_ctsG(g), first->cd.ctypeid);
+  if (!ctype_hassize(type->info)) return 0;
+  size_t size = sizeof(GCcdata) + type->size;
+  Released released = gmod_release_alike(g->allocd, first, size, (size_t)*limit + 1);
+  if (!released.count) return 0;
+  setgcref(*link, released.rest);
+  g->gc.total -= released.count * size;
+  *limit -= released.count - 1;
+  return 1;
 }
 
 // ---- Vector and Angle in the interpreter

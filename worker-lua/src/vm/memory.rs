@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::null_mut;
 
-use super::slab::{SLOT_BYTES, Slab};
+use super::slab::{self, SLOT_BYTES, Slab};
 use super::{OwnerId, watchdog};
 
 const TAG: usize = size_of::<OwnerId>();
@@ -163,6 +163,7 @@ impl Ledger {
 }
 
 /// A `lua_Alloc` whose user data is a [`Ledger`].
+#[unsafe(export_name = "gmod_allocate")]
 pub(super) unsafe extern "C" fn allocate(
     ledger: *mut c_void,
     block: *mut c_void,
@@ -198,6 +199,49 @@ pub(super) unsafe extern "C" fn allocate(
             return slot;
         }
         allocate_any(ledger, block, old_size, new_size)
+    }
+}
+
+#[repr(C)]
+struct Released {
+    /// What the last of them linked to.
+    rest: *mut c_void,
+    count: usize,
+}
+
+/// Frees `first`, if it is tiny, and those of the collector's list after it that have the same header,
+/// owner and page: `limit` in all, at most. They are chained as free slots are, so only one is written.
+#[unsafe(export_name = "gmod_release_alike")]
+unsafe extern "C" fn release_alike(
+    ledger: *mut c_void,
+    first: *mut c_void,
+    size: usize,
+    limit: usize,
+) -> Released {
+    if !is_tiny(size) {
+        let (rest, count) = (first, 0);
+        return Released { rest, count };
+    }
+    // SAFETY: the ledger outlives its state. Each block is a whole slot, since it is in the page
+    // of one, and begins as luajit.c asserts. The same header means the same size, and as dead.
+    unsafe {
+        let ledger = &*ledger.cast::<Ledger>();
+        let next = |block: *mut c_void| block.cast::<*mut c_void>().read();
+        let header = |block: *mut c_void| block.byte_add(8).cast::<u32>().read();
+        let (kind, owner) = (header(first), tag(first, size).read_unaligned());
+        let (mut last, mut rest, mut count) = (first, next(first), 1);
+        while count < limit
+            && slab::share_a_page(first, rest)
+            && header(rest) == kind
+            && tag(rest, size).read_unaligned() == owner
+        {
+            slab::prefetch_below(rest);
+            (last, rest, count) = (rest, next(rest), count + 1);
+        }
+        ledger.held[owner.index() % OwnerId::LIMIT].update(|held| held - count * size);
+        ledger.used.update(|used| used - count * size);
+        ledger.slab.give_back_chain(first, last, count);
+        Released { rest, count }
     }
 }
 
@@ -240,5 +284,46 @@ unsafe fn allocate_any(
         }
         ledger.used.update(|used| used - old_size + new_size);
         moved
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SIZE: usize = 28;
+
+    #[test]
+    fn a_chain_is_released_up_to_another_header_owner_or_page() {
+        let ledger = Ledger::new();
+        ledger.limit.set(1 << 20);
+        let data = (&raw const ledger).cast_mut().cast();
+        let owners = Vec::from_iter(OwnerId::scripts().take(2));
+        let mut list = null_mut();
+        // The newest is first. The first page has 2,047 slots.
+        for (count, owner, header) in [(2050, 0, 7), (5, 0, 8), (9, 1, 8)] {
+            ledger.payer.set(owners[owner]);
+            for _ in 0..count {
+                // SAFETY: the block has room for a link and a header.
+                unsafe {
+                    let block = allocate(data, null_mut(), 0, SIZE);
+                    block.cast::<*mut c_void>().write(list);
+                    block.byte_add(8).cast::<u32>().write(header);
+                    list = block;
+                }
+            }
+        }
+        let mut release = |limit| {
+            // SAFETY: the list's blocks are in use until they are released here.
+            let Released { rest, count } = unsafe { release_alike(data, list, SIZE, limit) };
+            list = rest;
+            (count, [0, 1].map(|at| ledger.held_by(owners[at]) / SIZE))
+        };
+        assert_eq!(release(4), (4, [2055, 5]));
+        assert_eq!(release(9999), (5, [2055, 0]));
+        assert_eq!(release(9999), (5, [2050, 0]));
+        assert_eq!(release(9999), (3, [2047, 0]));
+        assert_eq!(release(9999), (2047, [0, 0]));
+        assert_eq!((list, ledger.used.get()), (null_mut(), 0));
     }
 }

@@ -9,7 +9,6 @@ use std::ptr::null_mut;
 
 pub(super) const SLOT_BYTES: usize = 32;
 const PAGE_BYTES: usize = 1 << 16;
-#[cfg(target_arch = "x86_64")]
 const PREFETCH_BYTES: usize = 2048;
 /// Empty pages beyond these go back to the system.
 const EMPTY_PAGES: usize = 768;
@@ -28,14 +27,36 @@ struct Page {
 pub(super) struct Slab {
     /// The one that slots are taken from, or null.
     current: Cell<*mut Page>,
+    /// The current page's first slot that was never handed out, or else the start of a page. Those
+    /// from here on count as used.
+    fresh: Cell<*mut c_void>,
     /// The others that have a free slot. A full one is in no list.
     open: RefCell<Vec<*mut Page>>,
 }
 
+pub(super) fn share_a_page(slot: *mut c_void, other: *mut c_void) -> bool {
+    slot.addr() ^ other.addr() < PAGE_BYTES
+}
+
+/// The collector frees the newest first, so it is about to read the slots below.
+#[inline(always)]
+pub(super) fn prefetch_below(slot: *mut c_void) {
+    let _ahead = slot.wrapping_byte_sub(PREFETCH_BYTES);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch may name any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_ahead.cast());
+    }
+}
+
 impl Slab {
     pub fn new() -> Self {
-        let (current, open) = (Cell::new(null_mut()), RefCell::default());
-        Self { current, open }
+        Self {
+            current: Cell::new(null_mut()),
+            fresh: Cell::new(null_mut()),
+            open: RefCell::default(),
+        }
     }
 
     /// Null if the system has no memory.
@@ -50,6 +71,11 @@ impl Slab {
     /// `None` if the current page is full.
     #[inline(always)]
     pub fn take_at_hand(&self) -> Option<*mut c_void> {
+        let fresh = self.fresh.get();
+        if !fresh.addr().is_multiple_of(PAGE_BYTES) {
+            self.fresh.set(fresh.wrapping_byte_add(SLOT_BYTES));
+            return Some(fresh);
+        }
         // SAFETY: the current page is allocated, and its list holds free slots.
         unsafe {
             let page = self.current.get().as_mut()?;
@@ -66,12 +92,9 @@ impl Slab {
             let open = self.open.borrow_mut().pop();
             let page = open.unwrap_or_else(|| alloc(LAYOUT).cast());
             if !page.is_null() && (open.is_none() || (*page).used == 0) {
-                let mut free = null_mut();
-                for offset in (SLOT_BYTES..PAGE_BYTES).step_by(SLOT_BYTES).rev() {
-                    let slot = page.byte_add(offset).cast::<*mut c_void>();
-                    slot.write(std::mem::replace(&mut free, slot.cast()));
-                }
-                page.write(Page { free, used: 0 });
+                let (free, used) = (null_mut(), PAGE_BYTES / SLOT_BYTES - 1);
+                page.write(Page { free, used });
+                self.fresh.set(page.byte_add(SLOT_BYTES).cast());
             }
             self.current.set(page);
         }
@@ -80,19 +103,20 @@ impl Slab {
     /// `slot` must have come from [`Self::take`], and be no longer in use.
     #[inline]
     pub unsafe fn give_back(&self, slot: *mut c_void) {
-        let page = slot.map_addr(|it| it & !(PAGE_BYTES - 1)).cast::<Page>();
-        // The collector frees the newest first, so it is about to read the slots below.
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: a prefetch may name any address.
-        unsafe {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-            _mm_prefetch::<_MM_HINT_T0>(slot.wrapping_byte_sub(PREFETCH_BYTES).cast());
-        }
+        prefetch_below(slot);
+        // SAFETY: one slot is a chain.
+        unsafe { self.give_back_chain(slot, slot, 1) }
+    }
+
+    /// The same for `count` slots of one page, of which each but `last` begins with the next's address.
+    #[inline]
+    pub unsafe fn give_back_chain(&self, first: *mut c_void, last: *mut c_void, count: usize) {
+        let page = first.map_addr(|it| it & !(PAGE_BYTES - 1)).cast::<Page>();
         // SAFETY: a page is aligned to its size, and stays allocated while a slot of it is used.
         unsafe {
-            let next = std::mem::replace(&mut (*page).free, slot);
-            slot.cast::<*mut c_void>().write(next);
-            (*page).used -= 1;
+            let next = std::mem::replace(&mut (*page).free, first);
+            last.cast::<*mut c_void>().write(next);
+            (*page).used -= count;
             if next.is_null() && page != self.current.get() {
                 self.reopen(page);
             }
@@ -128,6 +152,10 @@ impl Slab {
 
 impl Drop for Slab {
     fn drop(&mut self) {
+        while !self.fresh.get().addr().is_multiple_of(PAGE_BYTES) {
+            // SAFETY: it was taken just now.
+            unsafe { self.give_back(self.take()) };
+        }
         let current = Some(self.current.get()).filter(|it| !it.is_null());
         self.open.get_mut().extend(current);
         self.free_empty(0);
