@@ -7,15 +7,19 @@ use super::{Call, Policy, Refusal, allow};
 pub const AUDIO: Policy = Policy {
     environment: &[
         "XDG_RUNTIME_DIR", "HOME", "LD_LIBRARY_PATH", "SDL_*", "PULSE_*", "PIPEWIRE_*", "ALSA_*",
+        "SPA_*",
     ],
     reads_content: true,
     reads: &[
         // Sound libraries and their settings.
         "/usr", "/lib", "/lib64", "/nix/store", "/etc/ld.so.cache", "/etc/alsa", "/etc/asound.conf",
         "/etc/pulse", "/etc/pipewire", "$HOME/.asoundrc", "$HOME/.config/pipewire",
+        "$HOME/.config/alsa", "$HOME/.pulse", "/proc/asound",
+        // Which instructions their mixers may use.
+        "/proc/cpuinfo", "/sys/devices/system/cpu",
         // How a client proves itself to the sound server.
         "$HOME/.config/pulse", "$XDG_RUNTIME_DIR/pulse", "/etc/machine-id", "/etc/passwd",
-        "/etc/group", "/dev/urandom",
+        "/etc/group", "/etc/nsswitch.conf", "$HOME/.pulse-cookie", "$PULSE_COOKIE", "/dev/urandom",
     ],
     devices: &["/dev/snd"],
     memory_mb: 4096,

@@ -66,8 +66,8 @@ pub const WRITE_CACHE: &[Call] = &[
 pub const DRIVERS: &[Call] = &[
     allow("sendmsg", "the display or sound server; these workers hold no datagram socket"),
     allow("shutdown getsockopt getsockname getpeername", "that same connection"),
-    allow("epoll_create1 epoll_ctl epoll_wait epoll_pwait select pselect6", "event loops"),
-    allow("eventfd2 pipe2 timerfd_create timerfd_settime", "waking their own threads"),
+    allow("epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2 select pselect6", "event loops"),
+    allow("eventfd2 pipe2 timerfd_create timerfd_gettime timerfd_settime", "waking their own threads"),
     allow("dup", "keeping a buffer's descriptor"),
     allow("fcntl", "the same, non-blocking reads and sealed buffers")
         .only(Only::OneOf(1, &[F_DUPFD, F_DUPFD_CLOEXEC, F_SETFL, F_ADD_SEALS, F_GET_SEALS])),
@@ -75,9 +75,9 @@ pub const DRIVERS: &[Call] = &[
     allow("memfd_create", "buffers shared with the server; the monitor sizes them"),
     allow("fallocate", "growing such a buffer; mode 0 cannot shrink a file").only(Only::OneOf(1, &[0])),
     allow("mmap mprotect", "plug-ins that load late").only_bits(2, PROT_WRITE, &[0]),
-    allow("access faccessat faccessat2 stat lstat fstatfs statfs", "looking for their files"),
+    allow("access faccessat faccessat2 stat lstat fstatfs statfs getdents", "looking for their files"),
     allow("getuid geteuid getgid getegid uname", "deciding whether to trust the environment"),
-    allow("getrusage getpriority sched_getparam sched_getscheduler", "reading their own settings"),
+    allow("getcpu getrlimit getrusage getpriority sched_getparam sched_getscheduler", "reading their own settings"),
     allow("sched_get_priority_min sched_get_priority_max", "the same"),
     allow("prlimit64", "reading limits").only(Only::Null(2)),
     allow("sched_setaffinity sched_setscheduler", "the calling thread").only(Only::OneOf(0, &[0])),

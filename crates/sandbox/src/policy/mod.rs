@@ -65,9 +65,11 @@ pub enum Refusal {
     Fail,
 }
 
-/// Drivers tune their threads' priorities with these, and carry on when refused. They stay
-/// refused, because a thread id may be another process's, but are not worth the player's notice.
-pub(crate) const EXPECTED_FAILURES: [i64; 4] = [
+/// Drivers tune their threads' priorities and compare descriptors with these, and carry on when
+/// refused. They stay refused, because an id may be another process's, but are not worth the
+/// player's notice.
+pub(crate) const EXPECTED_FAILURES: [i64; 5] = [
+    libc::SYS_kcmp,
     libc::SYS_sched_setaffinity,
     libc::SYS_sched_setattr,
     libc::SYS_sched_setscheduler,

@@ -9,22 +9,25 @@ pub const RENDER: Policy = Policy {
         "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR", "XDG_SESSION_TYPE",
         "XDG_CURRENT_DESKTOP", "XDG_DATA_DIRS", "XCURSOR_*", "XKB_*", "HOME", "LANG", "LC_*",
         "LD_LIBRARY_PATH", "SDL_*", "WGPU_*", "VK_*", "MESA_*", "LP_*", "RADV_*", "DRI_PRIME",
-        "__GL_*", "__NV_*", "__VK_*",
+        "AMD_*", "ACO_*", "ANV_*", "INTEL_*", "NVK_*", "__GL_*", "__NV_*", "__VK_*", "XMODIFIERS",
     ],
     reads_content: true,
     reads: &[
         // Drivers and their settings.
         "/usr", "/lib", "/lib64", "/opt/amdgpu", "/opt/amdgpu-pro", "/nix/store",
         "/run/opengl-driver", "/etc/ld.so.cache", "/etc/vulkan", "/etc/glvnd", "/etc/drirc",
-        "/etc/nvidia", "/etc/egl",
+        "/etc/nvidia", "/etc/egl", "/etc/xdg/vulkan", "$HOME/.drirc", "$HOME/.nv/nvidia-application-profiles-rc",
         // What they ask about the machine.
-        "/sys/devices", "/sys/dev/char", "/sys/bus/pci", "/sys/class/drm", "/sys/module/nvidia",
+        "/sys/devices", "/sys/dev/char", "/sys/bus/pci", "/sys/class/drm", "/sys/module/nvidia*",
+        "/sys/bus/platform", "/sys/kernel/mm/transparent_hugepage", "/proc/sys/vm/mmap_min_addr",
         "/proc/cpuinfo", "/proc/meminfo", "/proc/modules", "/proc/devices", "/proc/driver/nvidia",
         "/proc/self", "/dev/urandom",
         // The fonts outside /usr that text falls back on.
         "/run/host/fonts",
         // The display's key, cursors and the fonts of window decorations.
         "$XAUTHORITY", "$HOME/.Xauthority", "$HOME/.icons", "$HOME/.local/share/icons", "/etc/fonts",
+        // Keyboard layouts and dead keys.
+        "/etc/xkb", "$HOME/.config/xkb", "$HOME/.XCompose",
     ],
     devices: &["/dev/dri", "/dev/nvidia*", "/dev/dxg", "/dev/null"],
     memory_mb: 32768,
