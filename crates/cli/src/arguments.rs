@@ -47,6 +47,8 @@ pub enum Job {
         #[arg(long, value_name = "FILE")]
         input: PathBuf,
     },
+    /// Print a shell's completions of these commands and flags
+    Completions { shell: clap_complete::Shell },
     /// Walk a map offline
     Map {
         /// A mounted map, or the path of a .bsp file
@@ -171,6 +173,12 @@ fn loopback(text: &str) -> Result<SocketAddr, String> {
     (text.parse().ok())
         .filter(|address: &SocketAddr| address.ip().is_loopback())
         .ok_or("the built-in server listens on loopback only, such as 127.0.0.1:27015".into())
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "gmod-rs", &mut script);
+    script
 }
 
 /// The flags and the console commands. On wrong usage, prints it and exits with status 2.

@@ -91,6 +91,9 @@ fn run(Arguments { job, flags }: Arguments, commands: Vec<Vec<String>>) -> Resul
             flags.games.splice(..0, folder);
             play::run(Game::Model(path, job.settings()), flags, commands)?;
         }
+        Job::Completions { shell } => {
+            std::io::Write::write_all(&mut std::io::stdout(), &arguments::completions(shell))?;
+        }
         Job::Lua(LuaJob::Run { file }) => play::run(Game::Script(&file), flags, commands)?,
         Job::Lua(LuaJob::List) => lua::list(&content::plan(&flags, &commands, false)?)?,
         Job::Lua(LuaJob::ApiReport { places }) => {

@@ -25,6 +25,8 @@ impl Window {
         // Signals are the broker's business.
         sdl3::hint::set("SDL_NO_SIGNAL_HANDLERS", "1");
         sdl3::hint::set("SDL_APP_NAME", "Source RS");
+        // By this the desktop finds the entry, and so the icon.
+        sdl3::hint::set("SDL_APP_ID", "gmod-rs");
         // Text entries show what an input method has so far. It shows its own candidates.
         sdl3::hint::set("SDL_IME_IMPLEMENTED_UI", "composition");
         let sdl = sdl3::init().context("starting SDL")?;
