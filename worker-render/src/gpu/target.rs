@@ -1,5 +1,7 @@
 //! Where frames go: a window's surface, or a texture that can be read back.
 
+use std::time::{Duration, Instant};
+
 use anyhow::{Context, Result, bail};
 use image::RgbaImage;
 use wgpu::{CurrentSurfaceTexture, TextureFormat, TextureUsages};
@@ -69,6 +71,10 @@ pub struct Swapchain<'window> {
     surface: wgpu::Surface<'window>,
     configuration: wgpu::SurfaceConfiguration,
     outdated: bool,
+    /// With vsync, frames come this far apart by the clock, and the display shows the newest.
+    pub own_pace: Option<Duration>,
+    has_mailbox: bool,
+    due: Instant,
 }
 
 impl<'window> Swapchain<'window> {
@@ -87,6 +93,9 @@ impl<'window> Swapchain<'window> {
             surface,
             configuration,
             outdated: true,
+            own_pace: None,
+            has_mailbox: offered.present_modes.contains(&wgpu::PresentMode::Mailbox),
+            due: Instant::now(),
         })
     }
 
@@ -102,14 +111,20 @@ impl<'window> Swapchain<'window> {
         vsync: bool,
     ) -> Result<Option<wgpu::SurfaceTexture>> {
         let [width, height] = fit(gpu, size);
+        let present_mode = match self.own_pace {
+            _ if !vsync => wgpu::PresentMode::AutoNoVsync,
+            Some(interval) if self.has_mailbox => {
+                let now = Instant::now();
+                std::thread::sleep(self.due.saturating_duration_since(now));
+                self.due = self.due.max(now) + interval;
+                wgpu::PresentMode::Mailbox
+            }
+            _ => wgpu::PresentMode::Fifo,
+        };
         let wanted = wgpu::SurfaceConfiguration {
             width,
             height,
-            present_mode: if vsync {
-                wgpu::PresentMode::Fifo
-            } else {
-                wgpu::PresentMode::AutoNoVsync
-            },
+            present_mode,
             ..self.configuration.clone()
         };
         if std::mem::take(&mut self.outdated) || wanted != self.configuration {

@@ -130,6 +130,7 @@ impl Painter<'_> {
         let (gpu, Display { size, vsync, .. }) = (&self.gpu, self.display);
         match &mut self.output {
             Output::Window(swapchain) => {
+                swapchain.own_pace = self.display.own_pace;
                 let Some(image) = self
                     .meter
                     .uncounted(|| swapchain.acquire(gpu, size, vsync))?

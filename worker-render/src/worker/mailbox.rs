@@ -27,6 +27,7 @@ pub struct Display {
     /// Pixels in a point of the desktop's user interface.
     pub scale: f32,
     pub vsync: bool,
+    pub own_pace: Option<Duration>,
     pub settings: Option<Settings>,
     pub budget: Option<draw_list::Budget>,
     pub guest_budget: draw_list::Budget,

@@ -266,6 +266,7 @@ impl<'a> Desk<'a> {
         let mut display = Display {
             size: window.map_or(setup.size, Window::size),
             scale: window.map_or(1.0, Window::scale),
+            own_pace: window.and_then(Window::own_pace),
             ..self.display
         };
         if std::mem::replace(&mut self.convars_read, revision) != revision {

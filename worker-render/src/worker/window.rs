@@ -69,6 +69,16 @@ impl Window {
         self.window.display_scale().clamp(1.0, 4.0)
     }
 
+    /// The time between the screen's refreshes, if the display cannot be waited for. A Wayland
+    /// compositor keeps a hidden window waiting until it is shown again.
+    pub fn own_pace(&self) -> Option<std::time::Duration> {
+        (self.video.current_video_driver() == "wayland").then(|| {
+            let mode = self.window.get_display().and_then(|it| it.get_mode());
+            let rate = mode.map(|it| it.refresh_rate).ok().filter(|&it| it >= 20.0);
+            std::time::Duration::from_secs_f32(1.0 / rate.unwrap_or(60.0))
+        })
+    }
+
     /// Fills the screen at the desktop's resolution, or stops doing so.
     pub fn set_fullscreen(&mut self, wanted: bool) {
         if std::mem::replace(&mut self.wants_fullscreen, wanted) != wanted

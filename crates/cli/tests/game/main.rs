@@ -4,6 +4,7 @@ mod browser;
 mod command_line;
 mod confinement;
 mod content;
+mod desktop;
 mod display;
 mod doctor;
 mod downloads;
