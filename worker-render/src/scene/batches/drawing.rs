@@ -109,10 +109,10 @@ impl Scene {
         let (key, smallest) = (group.key, self.gauge(shot.view).1);
         let model = self.assets.model(key.look.model);
         let has_baked_shadow = key.is_static_prop || model.geometry.shading == Shading::Lightmap;
-        let is_shown = !key.look.faded
-            && (!key.is_scripted || self.viewpoint(shot.view).is_indirect)
-            && !(pass == Retained::ShadowCasters && has_baked_shadow)
-            && group.largest >= smallest * group.tally.finest();
+        let is_left_out = key.look.faded
+            || key.is_scripted && !self.viewpoint(shot.view).is_indirect
+            || pass == Retained::ShadowCasters && has_baked_shadow;
+        let is_shown = !is_left_out && group.largest >= smallest * group.tally.finest();
         let Some(row) = group.block.as_ref().map(|it| it.start).filter(|_| is_shown) else {
             return;
         };

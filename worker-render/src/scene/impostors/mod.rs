@@ -139,8 +139,10 @@ impl Impostors {
             casts_shadow: true,
             ..key.look
         };
-        let is_fit = !(key.is_posed || key.is_scripted || key.forced_lod.is_some())
-            && !(look.faded || look.baked || look.dressed.is_some())
+        let is_steered = key.is_posed || key.is_scripted || key.forced_lod.is_some();
+        let has_own_look = look.faded || look.baked || look.dressed.is_some();
+        let is_fit = !is_steered
+            && !has_own_look
             && geometry.shading == Shading::Normals
             && materials.all(|it| baking::can_show(&assets.materials[it]));
         let name = (look, geometry.vertices.clone());

@@ -12,9 +12,11 @@ use crate::content::{File, PropModel};
 
 const SIZES: usize = 7;
 const PAINT: Swatch = Swatch::Shell;
-/// Each is at most 32 units wide, and stands on the origin. With its name and its height.
+/// A name, a height, and what makes the mesh.
+type Shape = (&'static str, f32, fn() -> Mesh);
+/// Each is at most 32 units wide, and stands on the origin.
 #[rustfmt::skip]
-const SHAPES: [(&str, f32, fn() -> Mesh); 8] = [
+const SHAPES: [Shape; 8] = [
     ("drum", 40.0, || ribbed(13.0, 40.0, 3)),
     ("tank", 56.0, || ribbed(10.0, 56.0, 5)),
     ("vase", 30.0, || lathed(30.0, |up| 7.0 + 5.0 * (up * 5.5).sin())),
