@@ -203,7 +203,7 @@ fn the_window_finds_a_server_and_joins_it_with_a_password() {
     let history = saved(&home, "history");
     let visit = &history["servers"][0];
     assert!(visit["address"] == address && visit["name"] == NAME && visit["joined"].is_u64());
-    let config = fs::read_to_string(home.path("home/cfg/config.cfg")).unwrap();
+    let config = eventually(|| fs::read_to_string(home.path("home/cfg/config.cfg")).ok()).unwrap();
     assert!(
         ![history.to_string(), config, game.log()]
             .concat()

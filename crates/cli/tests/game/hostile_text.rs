@@ -78,6 +78,8 @@ fn names_and_chat_stay_text_in_the_console_the_log_and_the_saved_files() {
     [table, summary, json, game.log()]
         .iter()
         .for_each(|it| assert_inert(it));
+    let saved_name = || broker::saved_value(&home.path("home/cfg"), "last_server");
+    game.until("the name is saved", |_| saved_name().is_some());
     for file in [
         "cfg/config.cfg",
         "cfg/favourites.json",
@@ -95,6 +97,5 @@ fn names_and_chat_stay_text_in_the_console_the_log_and_the_saved_files() {
     // As the next launch would.
     game.ctl("exec config.cfg");
     assert!(game.ctl("sensitivity").starts_with("sensitivity = \"3\""));
-    let kept = broker::saved_value(&home.path("home/cfg"), "last_server");
-    assert_eq!(kept.unwrap(), HOSTILE.replace(is_active, " "));
+    assert_eq!(saved_name().unwrap(), HOSTILE.replace(is_active, " "));
 }
