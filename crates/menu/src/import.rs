@@ -73,6 +73,8 @@ pub fn parse(text: &str) -> Controls {
             ("bind", [name, command @ ..]) => {
                 let command = match &*command.join(" ") {
                     "jpeg" => "screenshot".to_owned(),
+                    // Source's usual F10. Here it would quit without asking.
+                    "quit prompt" => continue,
                     other => other.to_owned(),
                 };
                 let is_usable = (1..=COMMAND_BYTES).contains(&command.len());

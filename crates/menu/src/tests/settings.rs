@@ -164,7 +164,7 @@ fn the_first_run_imports_the_players_controls_or_else_the_games() {
 fn nothing_but_controls_is_read_from_a_configuration() {
     let controls = parse(
         "\u{feff}bind a x; unbindall; BIND \"K\" \"say привет; // kill\" // no\nexec evil; quit\ngame_path /\n\
-         bind JOY1 +jump\nbind ESCAPE quit\nbind\nbind \";\" \"+use\nbind b 1; unbind B\nm_pitch -0.022;sensitivity nan",
+         bind JOY1 +jump\nbind F10 \"quit prompt\"\nbind ESCAPE quit\nbind\nbind \";\" \"+use\nbind b 1; unbind B\nm_pitch -0.022;sensitivity nan",
     );
     let binds = [
         (key("k"), "say привет; // kill".to_owned()),
