@@ -51,6 +51,8 @@ pub struct Survey {
     reader_deaths: u8,
     queue: VecDeque<(SocketAddrV4, Topic)>,
     open: BTreeMap<(SocketAddrV4, Topic), Question>,
+    /// Those whose questions were last dropped. A reply that is on its way answers no call.
+    abandoned: BTreeSet<SocketAddrV4>,
     call: Option<Call>,
     /// New questions that may go out now.
     credit: f32,
@@ -67,6 +69,7 @@ impl Survey {
             reader_deaths: 0,
             queue: VecDeque::new(),
             open: BTreeMap::new(),
+            abandoned: BTreeSet::new(),
             call: None,
             credit: 1.0,
             idle: Duration::ZERO,
@@ -87,8 +90,11 @@ impl Survey {
 
     /// Drops the questions about servers that are no longer wanted.
     pub fn keep_only(&mut self, is_wanted: impl Fn(SocketAddrV4) -> bool) {
-        let stays = |&(server, topic): &_| topic == Topic::Players || is_wanted(server);
+        let stays =
+            |&(server, topic): &(SocketAddrV4, Topic)| topic == Topic::Players || is_wanted(server);
         self.queue.retain(stays);
+        let dropped = self.open.keys().filter(|key| !stays(*key));
+        self.abandoned = dropped.map(|key| key.0).collect();
         self.open.retain(|key, _| stays(key));
     }
 
@@ -174,7 +180,9 @@ impl Survey {
             let Ok((length, SocketAddr::V4(from))) = self.socket.recv_from(&mut bytes) else {
                 break;
             };
-            if let Some(call) = &mut self.call
+            // A true neighbour answers the second call too.
+            if !self.abandoned.remove(&from)
+                && let Some(call) = &mut self.call
                 && call.heard.len() < NEIGHBOUR_LIMIT
                 && call.places.iter().any(|it| it.port() == from.port())
                 && call.heard.insert(from)
