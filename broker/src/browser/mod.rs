@@ -244,7 +244,11 @@ impl Broker {
     fn ask_for_players(&mut self, address: &str) -> Result<SocketAddrV4, String> {
         let target = self.browser.target(address);
         let target = target.ok_or("give an IPv4 address, or a name that a list has shown")?;
-        self.server_survey()?.ask(target, Topic::Players);
+        let survey = self.server_survey()?;
+        if survey.is_swamped() {
+            return Err("too many servers are being asked for their players".into());
+        }
+        survey.ask(target, Topic::Players);
         Ok(target)
     }
 

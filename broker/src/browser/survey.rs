@@ -23,6 +23,7 @@ const DATAGRAM_LIMIT: usize = 512;
 const CALLS: u8 = 2;
 const CALL_INTERVAL: Duration = Duration::from_millis(600);
 const NEIGHBOUR_LIMIT: usize = 256;
+const QUEUED_PLAYER_LISTS: usize = 256;
 const READER_DEATHS: u8 = 8;
 /// How long the socket and the reader outlast the last question.
 const LINGER: Duration = Duration::from_secs(10);
@@ -86,6 +87,14 @@ impl Survey {
             }
             Topic::Players => {}
         }
+    }
+
+    /// Whether too many lists of players wait to be asked for. They are at the queue's front.
+    pub fn is_swamped(&self) -> bool {
+        matches!(
+            self.queue.get(QUEUED_PLAYER_LISTS),
+            Some((_, Topic::Players))
+        )
     }
 
     /// Drops the questions about servers that are no longer wanted.
