@@ -52,6 +52,7 @@ impl Broker {
         self.session = session;
         self.is_first_session = false;
         self.console.end_session();
+        self.apply_menu_password();
         self.guests.commands.clear();
         self.held.retain(|(role, _)| *role == Role::Render);
         self.begin_session();

@@ -25,6 +25,8 @@ pub struct Menu {
     sessions: u32,
     /// The server whose name is being looked up, or was last.
     pub sought: String,
+    /// A server and its password, until that game begins. The present server must not get it.
+    password: Option<(Target, String)>,
     /// Why the last game could not begin or go on, where no connection says so.
     ending: Option<Ending>,
     /// The state, Steam and the isolated addons, as the window last heard of them.
@@ -87,6 +89,15 @@ impl Broker {
             });
         }
         self.notify(text);
+    }
+
+    /// As a game begins. Not shared: only the next net worker is to have it.
+    pub fn apply_menu_password(&mut self) {
+        if let Some((target, password)) = self.menu.password.take()
+            && target == self.session.target
+        {
+            let _ = (self.console.variables).set("password", &password, Origin::Window);
+        }
     }
 
     /// Once a turn.
@@ -160,8 +171,7 @@ impl Broker {
             Request::Practice(Some(map)) => self.start_for_menu(&["practice", &map], None),
             Request::Map(map) => self.start_for_menu(&["map", &map], None),
             Request::Connect { address, password } => {
-                // Not shared: only the next net worker is to have it.
-                let _ = (self.console.variables).set("password", &password, Origin::Window);
+                self.menu.password = Some((Target::Server(address.clone()), password));
                 self.start_for_menu(&["connect", &address], Some(clip(address.clone())));
             }
             Request::Replay { name, is_installs } => {
