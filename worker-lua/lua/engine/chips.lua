@@ -76,6 +76,8 @@ local function open(realm)
 	realm.guest = engine.add_guest(id, {
 		realm = realm,
 		on_ready = function()
+			-- Its Lua may have booted again, and then has nothing of what it was told.
+			forget_started(realm)
 			for _, chip in each_chip(realm) do halt(chip, start(chip)) end
 		end,
 		on_gone = function() forget_started(realm) end,
