@@ -35,7 +35,9 @@ function part.run(_, realm)
 			local entity = recipient and instance.Types.Entity.Unwrap(recipient) or nil
 			local is_elsewhere = handle_of(entity) and entity:GetClass() == "starfall_processor" and not realm.chips[entity]
 			if is_elsewhere or not entity then
-				chip:Send("remote", entity, engine.pack(select("#", ...), instance.Unsanitize({ ... })))
+				-- A table that holds itself cannot be copied, but the owner's own chips can still have it.
+				local is_packed, parcel = pcall(engine.pack, select("#", ...), instance.Unsanitize({ ... }))
+				if is_packed then chip:Send("remote", entity, parcel) elseif is_elsewhere then error(parcel, 0) end
 			end
 			if is_elsewhere then return {} end
 			return run_here(recipient, ...)
