@@ -8,7 +8,7 @@ timer.Create("dressed", 0.2, 0, function()
 		if not (hat:GetOwner():GetModel():find("pac3_cache") and hat:GetOwner():GetBoneCount() == 1) then return end
 		names[place] = bot:Nick()
 	end
-	if not names[1] then return end
+	if #names < 8 then return end
 	print("all are dressed: " .. table.concat(names, ", "))
 	timer.Remove("dressed")
 end)
