@@ -35,6 +35,8 @@ const PARTS: [(&str, Part); 8] = [
 fn unrasterised(stage: &Stage, arguments: &str) -> Command {
     let mut command = stage.command(&format!("{arguments} {COMMON}"));
     command.env("LP_NO_RAST", "1");
+    // The impostors baked then are noise, which must not be kept for the screenshots.
+    command.args(["+cache_assets_mb", "0"]);
     command
 }
 
