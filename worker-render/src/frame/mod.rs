@@ -308,13 +308,16 @@ impl Renderer {
         while drawn < frames {
             // The triangles are counted anew only once the last count has come back.
             gpu.finish()?;
+            self.scene.await_readings();
             let before = self.rehearsals;
             gpu.queue.submit([self.show(&texture, overlay, true)]);
             runtime::beat();
             drawn += u32::from(self.rehearsals == before);
         }
         gpu.queue.submit(paint_over(&texture));
-        target::read_back(&gpu, &texture)
+        let picture = target::read_back(&gpu, &texture)?;
+        self.scene.await_readings();
+        Ok(picture)
     }
 
     /// The commands must be submitted before anything else is drawn.

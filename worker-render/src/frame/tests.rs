@@ -118,6 +118,7 @@ fn taking_changes_and_planning_a_busy_frame_allocate_nothing() {
         renderer.scene.upload(&mut commands, false);
         GPU.queue.submit([commands.finish()]);
         GPU.finish().unwrap();
+        renderer.scene.await_readings();
     }
     assert_eq!(allocations[80..], [0; 16]);
 }

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::time::Duration;
 
 use wgpu::{BindingResource, BufferUsages};
 
@@ -14,6 +15,8 @@ use crate::gpu::pipelines::{PipelineKey, Target};
 use crate::gpu::stream::Stream;
 use crate::map::cubemaps::Cubemaps;
 use crate::map::styles::Levels;
+
+const READING_MILLISECONDS: u32 = 2000;
 
 const VIEW_SIZE: usize = size_of::<ViewUniform>();
 
@@ -95,6 +98,17 @@ impl Scene {
     /// Those of the indirect draws, as last counted.
     pub fn chosen_triangles(&self) -> u64 {
         self.orders.drawn_triangles()
+    }
+
+    /// Once the device has finished. Another thread that uses it may still be running the callbacks
+    /// that take in counts and impostors.
+    pub fn await_readings(&self) {
+        for _ in 0..READING_MILLISECONDS {
+            if !self.orders.is_reading() && !self.impostors.is_reading() {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     fn view_group(&self) -> wgpu::BindGroup {

@@ -227,6 +227,11 @@ impl Orders {
         );
     }
 
+    /// Whether a census has yet to come back.
+    pub fn is_reading(&self) -> bool {
+        Arc::strong_count(&self.census) > 1
+    }
+
     /// As last counted, if this frame has any.
     pub fn drawn_triangles(&self) -> u64 {
         self.census.triangles.load(Relaxed) * u64::from(self.has_commands())

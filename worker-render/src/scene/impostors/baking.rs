@@ -67,6 +67,8 @@ struct Order {
 pub struct Oven {
     pictures: [wgpu::TextureView; 2],
     orders: Vec<Order>,
+    /// Shared with each picture that has yet to come back.
+    readings: Arc<()>,
 }
 
 impl Oven {
@@ -79,7 +81,14 @@ impl Oven {
         Self {
             pictures: [COLOR, DEPTH].map(picture),
             orders: Vec::new(),
+            readings: Arc::default(),
         }
+    }
+}
+
+impl super::Impostors {
+    pub fn is_reading(&self) -> bool {
+        (self.oven.as_ref()).is_some_and(|it| Arc::strong_count(&it.readings) > 1)
     }
 }
 
@@ -232,9 +241,11 @@ impl Scene {
                 destination,
                 color.texture().size(),
             );
+            let reading = Arc::clone(&oven.readings);
             encoder.map_buffer_on_submit(&buffer.clone(), wgpu::MapMode::Read, .., move |result| {
                 let texels = result.ok().and_then(|()| buffer.get_mapped_range(..).ok());
                 delivery.get_or_init(|| texels.and_then(|it| volume_of(&it, bounds)).map(Arc::new));
+                drop(reading);
             });
         }
     }
