@@ -12,6 +12,8 @@ pub const ROW: u64 = size_of::<UVec4>() as u64;
 /// Up to this many runs, or past this many rows, copy commands do better.
 const FEW_RUNS: usize = 4;
 const MANY_ROWS: usize = 1 << 20;
+/// What every device can bind as storage, in bytes.
+const MOST_BOUND: u64 = 128 << 20;
 
 pub struct Scatter {
     /// Each one's first row in the buffer, its first in `pending`, and its length.
@@ -61,7 +63,8 @@ impl Scatter {
         }
         self.runs.sort_unstable_by_key(|run| (run.x, !run.y));
         self.runs.dedup_by_key(|run| run.x);
-        if self.runs.len() > FEW_RUNS && self.pending.len() <= MANY_ROWS {
+        let can_bind = self.staging.0.size() <= MOST_BOUND;
+        if can_bind && self.runs.len() > FEW_RUNS && self.pending.len() <= MANY_ROWS {
             self.due = self.runs.len() as u32;
             self.pending[0] = UVec4::new(self.pending.len() as u32, self.due, 0, 0);
             self.pending.append(&mut self.runs);
