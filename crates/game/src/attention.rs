@@ -14,7 +14,6 @@ use crate::Game;
 const NEAR: f32 = 384.0;
 /// How far from a thing its shadow may be seen.
 const SHADOW_REACH: f32 = 64.0;
-const OCCLUDERS: usize = 12;
 /// How far the corners of the renderer's near plane are from the eye, at most.
 const NEAR_PLANE: f32 = 16.0;
 
@@ -135,9 +134,8 @@ impl Game {
         attention.occlusion.clear();
         let walls = self.map.as_ref()?.surroundings.as_ref()?.walls();
         let view = (attention.eye, NEAR_PLANE, attention.frustum.as_ref()?);
-        attention
-            .occlusion
-            .choose(walls, view, OCCLUDERS, |()| true);
+        let most = self.convars.number("r_occluders") as usize;
+        attention.occlusion.choose(walls, view, most, |()| true);
         Some(())
     }
 }
