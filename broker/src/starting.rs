@@ -52,7 +52,7 @@ impl Broker {
         self.session = session;
         self.is_first_session = false;
         self.console.end_session();
-        self.apply_menu_password();
+        self.menu.take_up_password(&self.session.target);
         self.guests.commands.clear();
         self.held.retain(|(role, _)| *role == Role::Render);
         self.begin_session();
@@ -91,6 +91,9 @@ impl Broker {
         let Some(convar) = self.console.variables.copy(name) else {
             return;
         };
+        if name == "password" {
+            self.menu.forget_password();
+        }
         let order = Order::ConVar(convar.clone());
         for role in Role::every().filter(|&role| may_see(role, &convar)) {
             self.workers.send(role, &order);
@@ -122,6 +125,13 @@ impl Broker {
         copies
             .filter(|convar| may_see(role, convar))
             .for_each(|convar| convars.set(convar));
+        if role == Role::Net
+            && let Some(typed) = self.menu.password_for(&self.session.target)
+            && let Some(mut convar) = variables.copy("password")
+        {
+            typed.clone_into(&mut convar.value);
+            convars.set(convar);
+        }
         if matches!(role, Role::Game | Role::Guest(_)) {
             variables.dormant().for_each(|convar| convars.set(convar));
         }

@@ -27,6 +27,8 @@ pub struct Menu {
     pub sought: String,
     /// A server and its password, until that game begins. The present server must not get it.
     password: Option<(Target, String)>,
+    /// The same, once it has begun. It stands in for the `password` convar, for that server alone.
+    password_in_use: Option<(Target, String)>,
     /// Why the last game could not begin or go on, where no connection says so.
     ending: Option<Ending>,
     /// The state, Steam and the isolated addons, as the window last heard of them.
@@ -60,6 +62,22 @@ impl Menu {
         (self.sessions, self.ending) = (self.sessions.wrapping_add(1), None);
     }
 
+    /// As a game begins.
+    pub fn take_up_password(&mut self, target: &Target) {
+        if let Some(typed) = self.password.take().filter(|it| it.0 == *target) {
+            self.password_in_use = Some(typed);
+        }
+    }
+
+    pub fn password_for(&self, target: &Target) -> Option<&str> {
+        let (server, password) = self.password_in_use.as_ref()?;
+        (server == target).then_some(password.as_str())
+    }
+
+    pub fn forget_password(&mut self) {
+        self.password_in_use = None;
+    }
+
     pub fn forget_window(&mut self) {
         (self.shown, self.told) = Default::default();
     }
@@ -89,15 +107,6 @@ impl Broker {
             });
         }
         self.notify(text);
-    }
-
-    /// As a game begins. Not shared: only the next net worker is to have it.
-    pub fn apply_menu_password(&mut self) {
-        if let Some((target, password)) = self.menu.password.take()
-            && target == self.session.target
-        {
-            let _ = (self.console.variables).set("password", &password, Origin::Window);
-        }
     }
 
     /// Once a turn.
@@ -171,6 +180,7 @@ impl Broker {
             Request::Practice(Some(map)) => self.start_for_menu(&["practice", &map], None),
             Request::Map(map) => self.start_for_menu(&["map", &map], None),
             Request::Connect { address, password } => {
+                let password = clip(password.replace(char::is_control, " "));
                 self.menu.password = Some((Target::Server(address.clone()), password));
                 self.start_for_menu(&["connect", &address], Some(clip(address.clone())));
             }
@@ -222,5 +232,26 @@ impl Broker {
         let reply = self.perform_in(actions, None);
         (reply.output.iter()).for_each(|line| tracing::info!("{}", printable(line)));
         reply.errors
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Menu, Target};
+
+    #[test]
+    fn a_typed_password_is_for_its_own_server_alone() {
+        let [own, other] = ["127.0.0.1:1", "127.0.0.1:2"].map(|it| Target::Server(it.into()));
+        let mut menu = Menu {
+            password: Some((own.clone(), "sesame".into())),
+            ..Menu::default()
+        };
+        for target in [&own, &own, &other] {
+            menu.take_up_password(target);
+            assert_eq!(menu.password_for(&own), Some("sesame"));
+            assert_eq!(menu.password_for(&other), None);
+        }
+        menu.forget_password();
+        assert_eq!(menu.password_for(&own), None);
     }
 }
