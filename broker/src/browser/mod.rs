@@ -71,6 +71,9 @@ impl Browser {
     pub fn leave(&mut self) {
         if let Some(left) = self.shown.filter(|&list| !self.is_awaited(list)) {
             self.list(left).give_up();
+            if left == List::Lan {
+                self.survey.iter_mut().for_each(Survey::stop_calling);
+            }
             let is_wanted = |server| self.lists.iter().any(|it| it.awaits(server));
             self.survey
                 .iter_mut()

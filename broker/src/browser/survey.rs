@@ -129,6 +129,10 @@ impl Survey {
         self.socket.set_broadcast(false).and(sent)
     }
 
+    pub fn stop_calling(&mut self) {
+        self.call = None;
+    }
+
     pub fn is_calling(&self) -> bool {
         self.call.is_some()
     }
