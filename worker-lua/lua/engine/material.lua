@@ -216,11 +216,16 @@ end
 
 meta.SetVector, meta.SetMatrix = set, set
 
+-- By a file in the data folder, the picture that was made of it. A name is given a picture once.
+local copies = {}
+
 function meta:SetTexture(name, value)
 	local stored = type(value) == "string" and match(lower(value), "^%.%./data/(.*%.vtf)$")
-	local bytes = stored and engine.call_library("file", "Read", stored, "DATA")
-	local copy = type(bytes) == "string" and "data/" .. stored .. ".png"
-	set(self, name, copy and engine.add_picture(copy, bytes) and copy or value)
+	if stored and not copies[stored] then
+		local bytes, copy = engine.call_library("file", "Read", stored, "DATA"), "data/" .. stored .. ".png"
+		if type(bytes) == "string" and engine.add_picture(copy, bytes) then copies[stored] = copy end
+	end
+	set(self, name, stored and copies[stored] or value)
 end
 
 function meta:SetString(name, value) set(self, name, text(value, 2)) end
