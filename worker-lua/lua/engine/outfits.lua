@@ -136,6 +136,9 @@ end
 
 local function is_sated(wearer) return engine.metered(wearer.meter) > budget("downloads") * 2 ^ 20 end
 
+-- Whether the wearer of the outfit that is running has downloaded all that they may.
+function outfits.is_sated() return running() and is_sated(active.wearer) end
+
 function engine.on_request()
 	if running() then active.wearer.meter = engine.meter_last_request(budget("downloads") * 2 ^ 20, active.wearer.meter) end
 end

@@ -4,7 +4,7 @@ if engine.guest then return end
 local field, globals, inherit, outfits = engine.field, _G, engine.inherit, engine.outfits
 local find_files, open, size_of, running = file.Find, file.Open, file.Size, outfits.running
 local create, resume, status, yield = coroutine.create, coroutine.resume, coroutine.status, coroutine.yield
-local error, ipairs, type = error, ipairs, engine.raw_type
+local error, ipairs, next, remove, type = error, ipairs, next, table.remove, engine.raw_type
 
 local OVER_BUDGET = "the wearer's downloads are over their budget"
 -- The streams of one outfit's `ogg` parts: those that are opened, of the realm's 64 channels, and those that it may ask for.
@@ -17,10 +17,15 @@ local function call(func, ...) return true, func(...) end
 -- By address, for what PAC3 fetches later from a queue: for each outfit that has asked, a `call` that runs as it.
 local askers = {}
 
+-- They take turns, so that a download that is cut off with one's budget is tried again on another's.
 function engine.as_asker(url, func, ...)
-	if not askers[url] then return call(func, ...) end
-	for _, as_outfit in ipairs(askers[url]) do
-		if as_outfit(func, ...) then return true end
+	local list = askers[url]
+	if not list then return call(func, ...) end
+	for _ = 1, #list do
+		local as_outfit = remove(list, 1)
+		list[#list + 1] = as_outfit
+		local _, is_sated = as_outfit(outfits.is_sated)
+		if not is_sated and as_outfit(func, ...) then return true end
 	end
 end
 
@@ -102,8 +107,11 @@ local function download_picture(original, url, callback, skips_cache, ...)
 	end)
 end
 
+-- The addresses for which PAC3 has cached an empty mesh, since nobody who had asked could have it.
+local unread = {}
+
 local function download_mesh(original, url, reload, has_normals, callback, on_status)
-	if ask_for(url) then return original(url, reload, has_normals, inherit(callback), inherit(on_status)) end
+	if ask_for(url) then return original(url, reload or unread[url], has_normals, inherit(callback), inherit(on_status)) end
 end
 
 local function get(original, url, on_success, on_failure)
@@ -119,22 +127,37 @@ local function queue_mesh(original, text, ...)
 	return original(text, ...)
 end
 
--- PAC3 reads a little in each frame, in a coroutine. Each step is the outfit's.
-local function read_mesh(original, text, ...)
-	local as_outfit, thread = readers[text], create(original)
-	if not as_outfit then return original(text, ...) end
+-- PAC3 reads a little in each frame, in a coroutine. Each step is the outfit's. Returns nothing if that is stopped.
+local function read_as(as_outfit, original, ...)
+	local thread = create(original)
 	local function step(_, went_on, ...)
-		if went_on and status(thread) == "dead" then
-			local _, may_keep = as_outfit(outfits.may_keep, util.CRC(text), #... * VERTEX_BYTES)
-			return may_keep and ... or {}
-		end
-		if not went_on then return {}, as_outfit(outfits.condemn, "brought a damaged model") end
+		if went_on and status(thread) == "dead" then return (...) end
+		if not went_on then return nil, as_outfit(outfits.condemn, "brought a damaged model") end
 		yield(...)
 		return step(as_outfit(resume, thread))
 	end
-	local vertices = step(as_outfit(resume, thread, text, ...))
+	return (step(as_outfit(resume, thread, ...)))
+end
+
+local function address_of(text)
+	for url, item in next, field(field(globals.pac, "urlobj"), "Queue") or {} do
+		if field(item, "Data") == text then return url end
+	end
+end
+
+-- All who have asked for the address share the mesh. If one is stopped or has no room for it, the next takes over.
+local function read_mesh(original, text, ...)
+	if not readers[text] then return original(text, ...) end
+	local url, key = address_of(text), util.CRC(text)
+	local vertices, is_kept
+	for _, as_outfit in ipairs({ readers[text], unpack(url and askers[url] or {}) }) do
+		vertices = vertices or read_as(as_outfit, original, text, ...)
+		is_kept = vertices and select(2, as_outfit(outfits.may_keep, key, #vertices * VERTEX_BYTES))
+		if is_kept then break end
+	end
 	readers[text] = nil
-	return vertices
+	if url then unread[url] = not is_kept or nil end
+	return is_kept and vertices or {}
 end
 
 local function create_ogg(original, url)
