@@ -88,7 +88,8 @@ pub fn check_up(launch: Launch, with_sound: bool) -> Result<Checkup> {
         script_errors: errors.map(|error| error.message.clone()).collect(),
         steam: broker.steam.status(),
     };
-    broker.shut_down();
+    // The configuration may belong to a game that is running.
+    broker.shut_down_unsaved();
     Ok(checkup)
 }
 

@@ -314,12 +314,16 @@ impl Broker {
 
     /// Stops the workers, hears them out and saves.
     pub fn shut_down(&mut self) {
+        self.shut_down_unsaved();
+        self.save_configuration();
+    }
+
+    pub fn shut_down_unsaved(&mut self) {
         self.end_recording(Some("the game was quit"));
         for (role, report) in self.workers.shut_down() {
             self.on_parting_report(role, report, true);
         }
         self.steam.shut_down();
-        self.save_configuration();
     }
 
     pub fn save_configuration(&mut self) {

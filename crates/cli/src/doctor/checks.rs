@@ -43,7 +43,7 @@ pub struct Check {
     pub found: String,
     pub advice: Vec<String>,
     pub refused_calls: Vec<String>,
-    /// The shell command that allows those, saves that, and checks again.
+    /// The shell command that starts the game with those allowed, which saves that.
     pub allow: Option<String>,
     /// The worker whose refused calls belong here.
     #[serde(skip)]
@@ -112,7 +112,8 @@ impl Check {
                 format!("Allowing {call} gives up that worker's confinement."),
             );
         }
-        self.allow = Some(format!("{again} +sandbox_allow_{worker} '{wanted}'"));
+        let game = again.replacen(" doctor", "", 1);
+        self.allow = Some(format!("{game} +sandbox_allow_{worker} '{wanted}'"));
         self.advise(
             Status::Warn,
             "If something does not work, this line allows them from now on:",

@@ -82,7 +82,7 @@ fn a_drivers_refused_call_is_named_with_the_line_that_allows_it() {
     assert_says(&checks["content"], "warn", "No game was found");
     assert_eq!(checks["gpu"]["refused_calls"], json!(["getsid"]));
     let line = format!(
-        "gmod-rs doctor --home '{}' +sandbox_allow_render 'getpgid getsid'",
+        "gmod-rs --home '{}' +sandbox_allow_render 'getpgid getsid'",
         home.path("home").display()
     );
     assert_eq!(checks["gpu"]["allow"], line);
@@ -90,7 +90,7 @@ fn a_drivers_refused_call_is_named_with_the_line_that_allows_it() {
     let checks = doctor("+sandbox_allow_render getpgid getsid");
     assert_eq!(checks["gpu"]["refused_calls"], json!([]));
     let saved = broker::saved_value(&home.path("home/cfg"), "sandbox_allow_render");
-    assert_eq!(saved.unwrap(), "getpgid getsid");
+    assert_eq!(saved, None);
 }
 
 #[test]
