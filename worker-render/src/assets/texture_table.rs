@@ -29,6 +29,13 @@ pub fn key_of(name: String, guest: Option<GuestId>) -> String {
     }
 }
 
+/// Named by its SHA-1, and no file. Its material comes before it, and so looks for one.
+fn is_web_picture(path: &str) -> bool {
+    let name = path.strip_prefix("materials/web/");
+    let hash = name.and_then(|it| it.strip_suffix(".png"));
+    hash.is_some_and(|it| it.len() == 40)
+}
+
 #[derive(Clone)]
 pub enum Found {
     Loading,
@@ -147,6 +154,7 @@ impl TextureTable {
     pub fn arrive(&mut self, key: (String, Reading), mut texture: Result<Texture>) {
         // Most cubemaps have only one of their two files.
         if let (Err(error), false) = (&texture, key.1 == Reading::HdrCube)
+            && !is_web_picture(&key.0)
             && self.logged.insert(key.0.clone())
         {
             log_missing("texture", &key.0, error);
