@@ -1,12 +1,14 @@
 -- Starfall's net streams. Each realm has its own queues, and the game realm routes their messages by the stream's number.
 local engine = ...
-local field, floor, ipairs, rawget = engine.field, math.floor, ipairs, rawget
+local field, floor, ipairs, now, rawget = engine.field, math.floor, ipairs, RealTime, rawget
 
 local part = {}
 engine.starfall_parts = { part }
 
 -- What an owner's realm sends is numbered from a multiple of this, above the game realm's numbers.
 local SPAN = 65536
+-- How long a stream stays its reader's, who asks again within half of this. The server reuses numbers.
+local CLAIM_SECONDS = 30
 local REQUEST, DATA = "netstreamwrite", "netstreamread"
 
 local function first_of(owner) return (owner:EntIndex() + 1) * SPAN end
@@ -20,11 +22,21 @@ end
 function part.forward(_, game)
 	if not net.Stream then return end
 	-- The stream that each owner asked for last. Starfall lets them read one at a time.
-	local reading = setmetatable({}, { __mode = "k" })
+	local reading, asked_at = setmetatable({}, { __mode = "k" }), setmetatable({}, { __mode = "k" })
+
+	local function is_anothers(asker, id)
+		for owner, read in next, reading do
+			if read == id and owner ~= asker then
+				if now() - asked_at[owner] < CLAIM_SECONDS then return true end
+				reading[owner] = nil
+			end
+		end
+	end
 
 	game.outward[REQUEST] = function(chip)
 		local id = net.ReadUInt(32)
-		reading[chip.Owner] = not is_games(id) and id or nil
+		reading[chip.Owner] = not (is_games(id) or is_anothers(chip.Owner, id)) and id or nil
+		asked_at[chip.Owner] = now()
 		return reading[chip.Owner] ~= nil
 	end
 	game.outward[DATA] = function(chip) return floor(net.ReadUInt(32) / SPAN) * SPAN == first_of(chip.Owner) end
