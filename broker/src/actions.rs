@@ -47,9 +47,8 @@ impl Broker {
                 (self.console.run(statement, Origin::Player), line)
             }
         };
-        self.record_line(&line);
         let (waiting, browsing) = (self.screenshots.waiting(), self.browser.waiting());
-        let reply = self.perform_in(actions, Some(&request.folder));
+        let reply = self.record_line(&line, |it| it.perform_in(actions, Some(&request.folder)));
         let asked_for_one = self.screenshots.waiting() > waiting;
         match self.screenshots.newest() {
             Some(shot) if asked_for_one && matches!(shot.purpose, Purpose::Console) => {

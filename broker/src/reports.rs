@@ -47,11 +47,13 @@ impl Broker {
                 let text = clip(text);
                 let mut actions = self.console.run_line(&text, origin);
                 if role == Render {
-                    self.record_line(&text);
-                } else if role == Net && self.session.world.is_none() {
-                    actions = self.session.early_commands.hold(actions);
+                    self.record_line(&text, |it| it.perform(actions));
+                } else {
+                    if role == Net && self.session.world.is_none() {
+                        actions = self.session.early_commands.hold(actions);
+                    }
+                    self.perform(actions);
                 }
-                self.perform(actions);
             }
             (_, Report::Command(words)) if let Some(origin) = origin_of(role) => {
                 let actions = self.console.run(Statement::from_words(words), origin);

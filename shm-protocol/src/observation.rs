@@ -49,6 +49,8 @@ pub enum Probe {
     Aim { angles: Vec3, hold: bool },
     /// To the game realm or the practice server: answer with a [`Deed`] that says when this came.
     Mark,
+    /// To the game realm: keep the commands that follow until the next [`Self::Mark`], and run them then.
+    Gather,
     /// To the practice server.
     Direct(Direction),
 }

@@ -174,12 +174,24 @@ impl Realm {
                     let lines = said.unwrap_or_else(|problem| vec![problem]).into_iter();
                     lines.map(clip).map(Report::Print).for_each(report);
                 }
-                Event::Order(Order::Command(words)) => self.game.command(words, &mut self.scripts),
+                Event::Order(Order::Command(words)) => {
+                    match self.recorder.as_mut().and_then(|it| it.gathered.as_mut()) {
+                        Some(line) => line.push(words),
+                        None => self.game.command(words, &mut self.scripts),
+                    }
+                }
+                Event::Order(Order::Probe(Probe::Gather)) if let Some(it) = &mut self.recorder => {
+                    it.gathered.get_or_insert_default();
+                }
                 Event::Order(Order::Probe(Probe::Aim { angles, hold })) => {
                     self.game.aim(angles, hold)
                 }
                 Event::Order(Order::Probe(Probe::Mark)) => {
                     report(Report::Deed(self.game.commands_made(), Deed::Mark));
+                    let line = self.recorder.as_mut().and_then(|it| it.gathered.take());
+                    for words in line.unwrap_or_default() {
+                        self.game.command(words, &mut self.scripts);
+                    }
                 }
                 Event::Order(Order::Download(order)) => {
                     self.remount();

@@ -9,6 +9,8 @@ use shm_protocol::observation::Deed;
 #[derive(Default)]
 pub(crate) struct Recorder {
     last_angles: Option<Vec3>,
+    /// The commands of a console line whose end has yet to come.
+    pub gathered: Option<Vec<Vec<String>>>,
 }
 
 impl Recorder {

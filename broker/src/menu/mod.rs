@@ -225,11 +225,10 @@ impl Broker {
     /// The words are never parsed. Returns the errors.
     fn run_words(&mut self, words: &[&str]) -> Vec<String> {
         let statement = Statement::from_words(words.iter().map(|&it| clip(it.into())).collect());
-        if let Some(statement) = statement.as_ref().filter(|_| self.recording.is_some()) {
-            self.record_line(&statement.line().replace(char::is_control, " "));
-        }
+        let line = statement.as_ref().map(Statement::line).unwrap_or_default();
+        let line = line.replace(char::is_control, " ");
         let actions = self.console.run(statement, Origin::Window);
-        let reply = self.perform_in(actions, None);
+        let reply = self.record_line(&line, |it| it.perform_in(actions, None));
         (reply.output.iter()).for_each(|line| tracing::info!("{}", printable(line)));
         reply.errors
     }

@@ -148,17 +148,23 @@ impl Broker {
         scenario
     }
 
-    /// Notes a line of the player's, before it is carried out.
-    pub fn record_line(&mut self, line: &str) {
-        if let Some(recording) = &mut self.recording
-            && let Some(line) = recordable(line)
-        {
-            if console::parse(&line).iter().any(|it| it.name == "exec") {
-                recording.flaw = Some("the replay will lack the file that exec ran");
-            }
-            recording.take.lines.push_back(clip(line));
-            self.send_or_hold(Role::Game, Order::Probe(Probe::Mark));
+    /// Notes a line of the player's while `perform` carries it out. The realm gets all of it between
+    /// two user commands, as it will in the replay.
+    pub fn record_line<T>(&mut self, line: &str, perform: impl FnOnce(&mut Self) -> T) -> T {
+        let Some(recording) = &mut self.recording else {
+            return perform(self);
+        };
+        let Some(line) = recordable(line) else {
+            return perform(self);
+        };
+        if console::parse(&line).iter().any(|it| it.name == "exec") {
+            recording.flaw = Some("the replay will lack the file that exec ran");
         }
+        recording.take.lines.push_back(clip(line));
+        self.send_or_hold(Role::Game, Order::Probe(Probe::Gather));
+        let outcome = perform(self);
+        self.send_or_hold(Role::Game, Order::Probe(Probe::Mark));
+        outcome
     }
 
     pub fn on_deed(&mut self, role: Role, commands: u32, deed: Deed) {

@@ -39,6 +39,9 @@ pub fn run_worker() -> Result<()> {
     let mut server = Server::new(Vfs::open(&worker.setup.mounts), &scene, worker.setup.seed)?;
     drop(loading);
     server.directions.is_recording = worker.setup.scrutiny == Scrutiny::Recording;
+    if server.directions.is_recording {
+        server.level.follow_commands(server.tick);
+    }
     server.show_classes();
 
     let mut next_report = Duration::ZERO;

@@ -47,6 +47,8 @@ pub(super) struct Level {
     pub age: u32,
     /// The ticks for which they are yet to stand still.
     pause: u32,
+    /// If they move with the first player's commands instead: the newest tick.
+    led: Option<Tick>,
     /// The entities of those who left, by slot. They go at the next tick, for everyone at once.
     departed: Vec<(usize, Entity)>,
     pub last_serial: u16,
@@ -107,6 +109,7 @@ impl Level {
             sounds: Vec::new(),
             age: 0,
             pause: 0,
+            led: None,
             departed: Vec::new(),
             last_serial: 0,
             spawns: collision::spawn_points(&map, &world),
@@ -163,6 +166,11 @@ impl Level {
     }
 
     pub fn run_user_command(&mut self, slot: usize, command: &UserCommand) {
+        if let (Some(tick), 0) = (self.led, slot)
+            && self.player(slot).is_some_and(|it| it.commands_run > 0)
+        {
+            self.move_bots_and_props(tick);
+        }
         if let Some(command) = self.player_mut(slot).map(|player| player.take(command)) {
             self.move_player(slot, &command);
             self.shove(slot, &command);
@@ -204,6 +212,7 @@ impl Level {
 
     pub fn simulate(&mut self, tick: Tick, blueprints: &Blueprints) {
         self.departed.clear();
+        self.led = self.led.map(|_| tick);
         match self.pause.checked_sub(1) {
             Some(left) => {
                 self.pause = left;
@@ -259,6 +268,13 @@ impl Level {
     /// Bots and props stand still until [`Self::release`].
     pub fn hold(&mut self) {
         self.pause = u32::MAX;
+    }
+
+    /// They move once before each of the first player's commands but the first, as in a scenario. So a
+    /// recording does not depend on when its commands arrived.
+    pub fn follow_commands(&mut self, tick: Tick) {
+        self.hold();
+        self.led = Some(tick);
     }
 
     /// They move again, having moved for `age` ticks; or, if that is negative, so much later.
