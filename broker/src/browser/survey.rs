@@ -102,7 +102,7 @@ impl Survey {
         let stays =
             |&(server, topic): &(SocketAddrV4, Topic)| topic == Topic::Players || is_wanted(server);
         self.queue.retain(stays);
-        let dropped = self.open.keys().filter(|key| !stays(*key));
+        let dropped = self.open.keys().filter(|key| !stays(key));
         self.abandoned = dropped.map(|key| key.0).collect();
         self.open.retain(|key, _| stays(key));
     }
