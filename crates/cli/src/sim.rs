@@ -219,14 +219,7 @@ fn smoke(job: &SimJob, launch: &Launch) -> Result<(Scenario, Option<String>)> {
 }
 
 fn deliver(report: &Report, out: Option<&Path>, as_json: bool) -> Result<()> {
-    let peaks = report
-        .memory
-        .iter()
-        .map(|(name, kb)| format!("{name} {:.1}", *kb as f64 / 1024.0));
-    tracing::info!(
-        "peak memory in MiB: {}",
-        peaks.collect::<Vec<_>>().join(", ")
-    );
+    tracing::info!("peak memory in MiB: {}", sim::in_mib(&report.memory));
     let (json, markdown) = (
         serde_json::to_string_pretty(report)? + "\n",
         report.markdown()?,

@@ -23,7 +23,7 @@ use broker::Launch;
 use scenario::Scenario;
 
 use invariants::{Findings, Stream};
-pub use report::Report;
+pub use report::{Report, in_mib};
 use run::Run;
 
 /// The practice server's.

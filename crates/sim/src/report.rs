@@ -233,6 +233,12 @@ impl Report {
     }
 }
 
+/// Each name with its size, given in KiB.
+pub fn in_mib(memory: &[(String, u64)]) -> String {
+    let size = |(name, kb): &(String, u64)| format!("{name} {:.1}", *kb as f64 / 1024.0);
+    Vec::from_iter(memory.iter().map(size)).join(", ")
+}
+
 pub fn peak_memory<'a>(
     server: &Driven,
     clients: impl Iterator<Item = &'a Participant>,

@@ -140,6 +140,10 @@ impl<'a> Run<'a> {
             }
             self.expect(steps)?;
             self.dump(tick)?;
+            if tick == scenario.ticks / 10 {
+                let peaks = crate::report::peak_memory(&self.server, self.clients.values());
+                tracing::info!("peak MiB at tick {tick}: {}", crate::in_mib(&peaks));
+            }
         }
 
         self.setting.is_on_timeline = false;

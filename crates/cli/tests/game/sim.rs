@@ -235,29 +235,25 @@ fn workers_also_recover_in_real_time() {
 #[test]
 fn memory_stays_flat_over_ten_times_the_ticks() {
     let home = Home::warm();
-    let peaks = |ticks: u32| -> Vec<(String, f64)> {
-        let mut scenario = read_json(&Path::new(SCENARIOS).join("crowd.json"));
-        scenario["ticks"] = ticks.into();
-        home.write("long.json", &scenario.to_string());
-        // With threads of its own, lavapipe holds memory for as much work as they are behind:
-        // 50 MiB more or less from one run to the next.
-        let inline = [("LP_NUM_THREADS", "0")];
-        let run = Run::with_environment(&home, "--no-write --scenario long.json", &inline).passed();
-        let line = run
-            .stderr
-            .lines()
-            .find_map(|line| line.split_once("peak memory in MiB: "));
+    let mut scenario = read_json(&Path::new(SCENARIOS).join("crowd.json"));
+    scenario["ticks"] = 9000.into();
+    home.write("long.json", &scenario.to_string());
+    // What the driver takes for its first pictures differs by 35 MiB between equal runs, so a run is
+    // compared with itself. With threads of its own, lavapipe would also hold more whenever they lag.
+    let inline = [("LP_NUM_THREADS", "0")];
+    let run = Run::with_environment(&home, "--no-write --scenario long.json", &inline).passed();
+    let peaks = |label: &str| -> Vec<(&str, f64)> {
+        let line = run.stderr.lines().find_map(|it| it.split_once(label));
         let peaks = line
             .unwrap()
             .1
             .split(", ")
             .map(|it| it.split_once(' ').unwrap());
         peaks
-            .map(|(name, size)| (name.into(), size.parse().unwrap()))
+            .map(|(name, size)| (name, size.parse().unwrap()))
             .collect()
     };
-    // A first run fills the caches, which takes memory that would hide growth.
-    let [_, short, long] = [300, 300, 3000].map(peaks);
+    let [short, long] = ["peak MiB at tick 900: ", "peak memory in MiB: "].map(peaks);
     assert_eq!((short.len(), long.len()), (6, 6));
     for ((name, short), (_, long)) in short.iter().zip(&long) {
         assert!(
