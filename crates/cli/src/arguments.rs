@@ -178,7 +178,9 @@ fn loopback(text: &str) -> Result<SocketAddr, String> {
 pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "gmod-rs", &mut script);
-    script
+    // For bash, the generator spells a name with a hyphen in two ways, and so finds no command's flags.
+    let script = String::from_utf8_lossy(&script).replace("gmod__subcmd__rs", "gmod__rs");
+    script.into_bytes()
 }
 
 /// The flags and the console commands. On wrong usage, prints it and exits with status 2.
