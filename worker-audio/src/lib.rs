@@ -11,6 +11,7 @@
 
 mod cache;
 mod channels;
+mod clips;
 mod content;
 #[cfg(feature = "device")]
 mod device;
@@ -20,6 +21,7 @@ mod library;
 #[cfg(feature = "device")]
 mod microphone;
 mod mixer;
+mod names;
 mod output;
 mod replay;
 mod soundscape;

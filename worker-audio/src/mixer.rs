@@ -12,7 +12,9 @@ use shm_protocol::sound::{Emitter, FromAudio, Sound, ToAudio};
 use shm_protocol::status::Counter;
 
 use crate::channels::{Channels, Stage};
+use crate::clips::Clips;
 use crate::library::{Library, Lookup};
+use crate::names::Names;
 use crate::output::Engine;
 use crate::soundscape::Ambience;
 use crate::space::{Listener, Placement};
@@ -23,7 +25,6 @@ pub const MAX_VOICES: usize = 128;
 const MAX_PARKED: usize = 1024;
 /// By how much a parked loop must be worth more than a voice to take it, so that two do not trade.
 const MARGIN: f32 = 0.02;
-const MAX_NAME: usize = 260;
 /// Sounds on these channels pile up. On any other, an entity plays one at a time.
 const AUTO_CHANNEL: u8 = 0;
 const STATIC_CHANNEL: u8 = 6;
@@ -37,6 +38,8 @@ pub struct Mixer {
     pub(crate) random: fastrand::Rng,
     pub(crate) ambience: Ambience,
     engine: Engine,
+    clips: Clips,
+    names: Names,
     /// The oldest first.
     voices: Vec<Voice>,
     /// Cues whose file is with the decoder.
@@ -49,14 +52,13 @@ pub struct Mixer {
     /// The one whose message is in hand. It can name only its own sounds.
     pub(crate) guest: Option<GuestId>,
     speakers: Speakers,
-    /// As the game realm was last told.
-    /// In order.
+    /// As the game realm was last told, in order.
     sounding: Vec<u16>,
     volume: Option<f32>,
 }
 
 impl Mixer {
-    pub fn new(engine: Engine, library: Library, seed: u64) -> Self {
+    pub fn new(mut engine: Engine, library: Library, seed: u64) -> Self {
         Self {
             library,
             music_volume: 1.0,
@@ -64,8 +66,10 @@ impl Mixer {
             listener: Listener::new(Vec3::ZERO, Vec3::ZERO),
             random: fastrand::Rng::with_seed(seed),
             ambience: Ambience::default(),
+            clips: Clips::new(&mut engine),
             engine,
-            voices: Vec::new(),
+            names: Names::default(),
+            voices: Vec::with_capacity(MAX_VOICES + 1),
             waiting: Vec::new(),
             parked: Vec::new(),
             channels: Channels::default(),
@@ -115,12 +119,13 @@ impl Mixer {
 
     pub fn update(&mut self, messages: impl IntoIterator<Item = ToAudio>) -> Result<()> {
         self.voices.retain(|voice| !voice.has_ended());
+        self.clips.tidy();
         for message in messages {
             self.handle(message)?;
             runtime::beat();
         }
         while let Some((path, clip)) = self.library.collect() {
-            for cue in Vec::from_iter(self.waiting.extract_if(.., |cue| cue.path == path)) {
+            for cue in Vec::from_iter(self.waiting.extract_if(.., |cue| *cue.path == *path)) {
                 (clip.iter()).for_each(|clip| self.start(cue.clone(), Source::Clip(clip.clone())));
             }
         }
@@ -152,9 +157,10 @@ impl Mixer {
         sounding.dedup();
         if sounding != self.sounding {
             self.sounding.clone_from(&sounding);
-            self.news.push(FromAudio::Sounding(sounding.clone()));
+            self.news.push(FromAudio::Sounding(sounding));
+        } else {
+            shm_protocol::spare::give(sounding);
         }
-        shm_protocol::spare::give(sounding);
     }
 
     pub(crate) fn handle(&mut self, message: ToAudio) -> Result<()> {
@@ -174,6 +180,7 @@ impl Mixer {
                 if let Some(cue) = self.cue(sound) {
                     self.play(Cue { resumed, ..cue });
                 }
+                message.recycle();
             }
             ToAudio::Stop(emitter) => {
                 self.stop_where(|cue| cue.guest == guest && cue.is_on(emitter))
@@ -230,18 +237,17 @@ impl Mixer {
                 channel = u8::try_from(script.channel).unwrap_or(AUTO_CHANNEL);
             }
         }
-        let SoundName { prefixes, path } =
-            SoundName::parse(&name[..name.floor_char_boundary(MAX_NAME)]);
+        let file = self.names.get(name);
         let placement = Placement {
             origin: sound.origin,
             volume: volume.clamp(0.0, 1.0),
             level: level.clamp(0.0, 255.0),
-            prefixes,
+            prefixes: file.prefixes,
         };
         let (emitter, looping) = (sound.emitter, sound.looping);
         let cue = Cue {
-            name: sound.name[..sound.name.floor_char_boundary(MAX_NAME)].to_owned(),
-            path,
+            name: self.names.get(&sound.name).text,
+            path: file.path,
             emitter,
             channel,
             placement,
@@ -331,8 +337,8 @@ impl Mixer {
         } else if weakest.is_some_and(|(_, worth)| worth > cue.worth(&self.listener)) {
             return self.park(cue);
         }
-        let (engine, listener) = (&mut self.engine, &self.listener);
-        if let Some(voice) = Voice::start(engine, cue, source, listener, self.music_volume) {
+        let (outputs, listener) = ((&mut self.engine, &mut self.clips), &self.listener);
+        if let Some(voice) = Voice::start(outputs, cue, source, listener, self.music_volume) {
             runtime::count(Counter::SoundsStarted);
             self.voices.push(voice);
             if let Some((place, _)) = weakest {

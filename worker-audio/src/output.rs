@@ -42,7 +42,7 @@ impl Backend for Handover {
 /// The two ends of the mixer: where sounds go in, and where blocks come out.
 pub fn engine() -> Result<(Engine, Blocks)> {
     let mut engine = Engine::new(AudioManagerSettings {
-        // A voice that has been replaced keeps its place while it fades.
+        // A stream that has been replaced keeps its place while it fades.
         main_track_builder: MainTrackBuilder::new().sound_capacity(MAX_VOICES * 4),
         internal_buffer_size: BLOCK_FRAMES,
         ..Default::default()

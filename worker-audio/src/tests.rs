@@ -403,3 +403,23 @@ fn a_guest_has_a_few_voices_and_names_only_its_own() {
     rig.mixer.dismiss(guest);
     assert_eq!(rig.ears(), [1.0; 2]);
 }
+
+#[test]
+fn starting_and_mixing_known_sounds_allocates_nothing() {
+    let (mut rig, _folder) = written();
+    let mut round = || {
+        let steps = Vec::from_iter((0..40).map(|it| once(["Test.Hum", "short.wav"][it % 2])));
+        let counted = allocation_counter::measure(|| {
+            for step in steps {
+                rig.play(step);
+                rig.blocks.mix();
+            }
+        });
+        // As the link does, which gets their names' memory back.
+        (0..40).for_each(|_| drop(shm_protocol::spare::text("")));
+        counted.count_total
+    };
+    assert!(round() > 0);
+    // Other tests share the list of that memory, and may make it grow.
+    assert_eq!((0..8).map(|_| round()).min(), Some(0));
+}

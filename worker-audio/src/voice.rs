@@ -1,14 +1,16 @@
-//! One sound that is playing. kira resamples, loops and fades it; its gains place it.
+//! One sound that is playing. Its gains place it.
+
+use std::sync::Arc;
 
 use formats::sound::Prefixes;
 use glam::{Mat2, Vec2};
+use kira::Frame;
 use kira::command::{CommandReader, CommandWriter, command_writer_and_reader};
 use kira::info::Info;
-use kira::sound::static_sound::{StaticSoundData, StaticSoundHandle, StaticSoundSettings};
-use kira::sound::{PlaybackPosition, PlaybackState, Sound, SoundData};
-use kira::{Frame, Tween};
+use kira::sound::{Sound, SoundData};
 use shm_protocol::sound::Emitter;
 
+use crate::clips::{Clips, Playing};
 use crate::content::Clip;
 use crate::output::Engine;
 use crate::space::{Listener, Placement};
@@ -21,8 +23,8 @@ const FADE_SECONDS: f32 = 3.0;
 #[derive(Debug, Clone)]
 pub struct Cue {
     /// The file or the script, as the game realm named it.
-    pub name: String,
-    pub path: String,
+    pub name: Arc<str>,
+    pub path: Arc<str>,
     /// As the game realm gave it, and will name it to stop it.
     pub emitter: Emitter,
     /// The emitter's channel, or else the script's.
@@ -56,7 +58,8 @@ impl Cue {
 
     /// By the name of its script or of its file.
     pub fn is_named(&self, entity: u16, name: &str, path: &str) -> bool {
-        self.emitter.entity == entity && (self.name.eq_ignore_ascii_case(name) || self.path == path)
+        self.emitter.entity == entity
+            && (self.name.eq_ignore_ascii_case(name) || *self.path == *path)
     }
 
     /// Its claim to a voice: its loudness, and more for a loop, which starts over if it loses one.
@@ -97,8 +100,7 @@ pub enum Source {
 }
 
 enum Playback {
-    /// With the rate that it was last given.
-    Clip(StaticSoundHandle, CommandWriter<Mat2>, f32),
+    Clip(Playing),
     Stream(Box<Track>),
 }
 
@@ -108,9 +110,9 @@ pub struct Voice {
 }
 
 impl Voice {
-    /// `None` if kira has no room.
+    /// `None` if the mixer has no room.
     pub fn start(
-        engine: &mut Engine,
+        (engine, clips): (&mut Engine, &mut Clips),
         cue: Cue,
         source: Source,
         listener: &Listener,
@@ -119,18 +121,7 @@ impl Voice {
         let initial = cue.gains(listener, music_volume);
         let playback = match source {
             Source::Clip(clip) => {
-                let mut data = StaticSoundData {
-                    sample_rate: clip.sample_rate,
-                    frames: clip.frames,
-                    settings: StaticSoundSettings::new().playback_rate(f64::from(cue.rate)),
-                    slice: None,
-                };
-                if cue.looping {
-                    data =
-                        data.loop_region(PlaybackPosition::Samples(clip.loop_start.unwrap_or(0))..);
-                }
-                let (handle, gains) = engine.play(PlacedData(data, initial)).ok()?;
-                Playback::Clip(handle, gains, cue.rate)
+                Playback::Clip(clips.play(clip, cue.looping, initial, cue.rate)?)
             }
             Source::Stream(recording, reader) => {
                 let mut track = Track::start(engine, reader, 0, initial).ok()?;
@@ -144,12 +135,7 @@ impl Voice {
     pub fn follow(&mut self, listener: &Listener, music_volume: f32) {
         let (wanted, rate) = (self.cue.gains(listener, music_volume), self.cue.rate);
         match &mut self.playback {
-            Playback::Clip(handle, gains, last_rate) => {
-                gains.write(wanted);
-                if std::mem::replace(last_rate, rate) != rate {
-                    handle.set_playback_rate(f64::from(rate), Tween::default());
-                }
-            }
+            Playback::Clip(playing) => playing.steer(wanted, rate),
             Playback::Stream(track) => {
                 track.pump(|| true);
                 track
@@ -161,7 +147,7 @@ impl Voice {
 
     pub fn has_ended(&self) -> bool {
         match &self.playback {
-            Playback::Clip(handle, ..) => handle.state() == PlaybackState::Stopped,
+            Playback::Clip(playing) => playing.has_ended(),
             Playback::Stream(track) => track.has_ended(),
         }
     }
@@ -170,15 +156,6 @@ impl Voice {
     pub fn is_busy(&self) -> bool {
         let is_fading = (self.cue.fade).is_some_and(|it| it.part != f32::from(it.is_rising));
         is_fading || matches!(self.playback, Playback::Stream(_))
-    }
-}
-
-impl Drop for Voice {
-    /// Fades over a few milliseconds, since a sudden stop clicks.
-    fn drop(&mut self) {
-        if let Playback::Clip(handle, ..) = &mut self.playback {
-            handle.stop(Tween::default());
-        }
     }
 }
 

@@ -55,7 +55,7 @@ fn serve(
 ) -> Result<()> {
     let mut realm = Peer::<FromAudio, ToAudio>::new(Route::Audio);
     let mut guests = BTreeMap::<GuestId, Peer<FromAudio, ToAudio>>::new();
-    let (mut last_turn, mut inbox) = (worker.clock.now(), Vec::new());
+    let (mut last_turn, mut inbox, mut news) = (worker.clock.now(), Vec::new(), Vec::new());
     loop {
         let version = worker.setup.mounts.version;
         while let Some(event) = worker.next_event()? {
@@ -78,7 +78,7 @@ fn serve(
         let convars = &worker.setup.convars;
         let now = worker.clock.now();
         let passed = now.saturating_sub(std::mem::replace(&mut last_turn, now));
-        let mut news = microphone.listen(convars.is_on("voice_enable"));
+        news.extend(microphone.listen(convars.is_on("voice_enable")));
         if let Some(mixer) = &mut mixer {
             pace.as_mut().map(Pace::catch_up);
             if worker.setup.mounts.version != version {
@@ -90,7 +90,7 @@ fn serve(
             mixer.update(inbox.drain(..))?;
             news.append(&mut mixer.news);
         }
-        tell(&mut realm, news);
+        tell(&mut realm, news.drain(..));
         for (&id, guest) in &mut guests {
             let messages = guest.receive();
             match &mut mixer {
@@ -109,7 +109,7 @@ fn serve(
     }
 }
 
-fn tell(realm: &mut Peer<FromAudio, ToAudio>, news: Vec<FromAudio>) {
+fn tell(realm: &mut Peer<FromAudio, ToAudio>, news: impl IntoIterator<Item = FromAudio>) {
     for message in news {
         let is_fleeting = matches!(
             message,
@@ -119,6 +119,9 @@ fn tell(realm: &mut Peer<FromAudio, ToAudio>, news: Vec<FromAudio>) {
         );
         if realm.backlog() == 0 || !is_fleeting {
             realm.send(&message);
+        }
+        if let FromAudio::Sounding(entities) = message {
+            shm_protocol::spare::give(entities);
         }
     }
     realm.flush();

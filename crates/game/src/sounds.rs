@@ -68,8 +68,7 @@ pub struct Sounds {
 
 impl Sounds {
     pub fn script(&self, name: &str) -> Option<&SoundScript> {
-        // Looking one up copies its name, and most realms have added none.
-        self.added.names().next().and_then(|_| self.added.get(name))
+        self.added.get(name)
     }
 
     pub fn script_names(&self) -> impl Iterator<Item = &str> {

@@ -165,7 +165,14 @@ impl SoundScripts {
 
     /// Finds a script, ignoring case.
     pub fn get(&self, name: &str) -> Option<&SoundScript> {
-        self.by_name.get(&name.to_ascii_lowercase())
+        // Every sound that starts is looked up, so a name of the usual length is not copied to the heap.
+        let mut buffer = [0; 128];
+        let Some(lower) = buffer.get_mut(..name.len()) else {
+            return self.by_name.get(&name.to_ascii_lowercase());
+        };
+        lower.copy_from_slice(name.as_bytes());
+        lower.make_ascii_lowercase();
+        self.by_name.get(str::from_utf8(lower).ok()?)
     }
 }
 
