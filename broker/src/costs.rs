@@ -25,6 +25,7 @@ pub struct Costs {
     net_bytes: u64,
     allocations: u64,
     drawing_allocations: u64,
+    planning_allocations: u64,
     draws: u64,
     triangles: u64,
 }
@@ -95,6 +96,7 @@ impl Costs {
             net_bytes: page.get(Counter::NetBytes),
             allocations: page.get(Counter::Allocations),
             drawing_allocations: page.get(Counter::DrawingAllocations),
+            planning_allocations: page.get(Counter::PlanningAllocations),
             draws: page.get(Counter::Draws),
             triangles: page.get(Counter::Triangles),
         }

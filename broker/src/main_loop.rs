@@ -28,6 +28,8 @@ use crate::{Launch, Target, ctl, log, segments, stored};
 
 /// The longest sleep between two looks at the heartbeats, in milliseconds.
 const TURN_MS: u8 = 50;
+/// Reports that come in a stream, as while scripts load, then share their turns.
+const SHORTEST_TURN: Duration = Duration::from_millis(1);
 const SCROLLBACK_LINES: usize = 300;
 const SAVE_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -212,7 +214,7 @@ impl Broker {
             if let Some(outcome) = self.outcome() {
                 return outcome;
             }
-            self.wait(signals);
+            self.wait(signals, last_turn + SHORTEST_TURN);
             while let Ok(Some(signal)) = signals.read_signal() {
                 match self.phase {
                     _ if signal.ssi_signo == Signal::SIGCHLD as u32 => {}
@@ -267,9 +269,10 @@ impl Broker {
         }
     }
 
-    fn wait(&mut self, signals: &SignalFd) {
+    fn wait(&mut self, signals: &SignalFd, earliest: Instant) {
         self.workers.flush();
         self.ctl.iter_mut().for_each(ctl::Listener::flush);
+        std::thread::sleep(earliest.saturating_duration_since(Instant::now()));
         let mut watched: Vec<PollFd<'_>> = (self.workers.interests())
             .chain(self.ctl.iter().flat_map(ctl::Listener::interests))
             .chain(self.steam.interest())

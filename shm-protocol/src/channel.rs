@@ -82,6 +82,10 @@ impl<S: Storage> Sender<S> {
         Ok(self.ring.unread()? + self.backlog.len())
     }
 
+    pub fn is_polled(&self) -> bool {
+        self.ring.is_polled()
+    }
+
     pub fn keyframe_requests(&self) -> u32 {
         self.ring.keyframe_requests()
     }
@@ -124,6 +128,10 @@ impl<S: Storage> Receiver<S> {
         let used = self.pending.len() - rest.len();
         self.pending.drain(..used);
         Ok(taken)
+    }
+
+    pub fn set_polling(&mut self, polls: bool) {
+        self.ring.set_polling(polls);
     }
 
     pub fn request_keyframe(&mut self) {

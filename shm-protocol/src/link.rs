@@ -80,6 +80,22 @@ impl Route {
     }
 }
 
+/// A message that is encoded once, to be sent later or on several links.
+pub struct Encoded<T>(Vec<u8>, PhantomData<fn(T)>);
+
+impl<T: Serialize> Encoded<T> {
+    pub fn new(message: &T) -> Self {
+        let mut bytes = Vec::new();
+        // What cannot be encoded is left unfinished, for its reader to refuse.
+        let _ = postcard::serialize_with_flavor(message, Appender(&mut bytes));
+        Self(bytes, PhantomData)
+    }
+
+    pub fn size(&self) -> usize {
+        self.0.len()
+    }
+}
+
 pub struct Link<Out, In> {
     sender: Sender<SharedRing>,
     receiver: Receiver<SharedRing>,
@@ -87,6 +103,7 @@ pub struct Link<Out, In> {
     /// therefore cannot make it block.
     doorbell: OwnedFd,
     must_ring: bool,
+    polls: bool,
     peer_gone: bool,
     /// The request count that the last keyframe answered, and its time.
     last_keyframe: Option<(u32, Duration)>,
@@ -110,6 +127,7 @@ impl<Out: Serialize, In: DeserializeOwned> Link<Out, In> {
             receiver: Receiver::new(incoming),
             doorbell,
             must_ring: false,
+            polls: false,
             peer_gone: false,
             last_keyframe: None,
             encoded: Vec::new(),
@@ -132,6 +150,11 @@ impl<Out: Serialize, In: DeserializeOwned> Link<Out, In> {
         self.sender.send(&self.encoded)
     }
 
+    pub fn send_encoded(&mut self, message: &Encoded<Out>) -> Result<(), Fault> {
+        self.must_ring = true;
+        self.sender.send(&message.0)
+    }
+
     /// The size of the message that was sent last.
     pub fn last_length(&self) -> usize {
         self.encoded.len()
@@ -145,12 +168,23 @@ impl<Out: Serialize, In: DeserializeOwned> Link<Out, In> {
     pub fn flush(&mut self) -> Result<(), Fault> {
         let waiting = self.sender.backlog();
         let moved = waiting > 0 && self.sender.flush()? < waiting;
-        if std::mem::take(&mut self.must_ring) || moved {
+        let has_news = std::mem::take(&mut self.must_ring) || moved;
+        if has_news && (waiting > 0 || !self.sender.is_polled()) {
             // A full socket has rung already, and a closed one is the broker's concern.
             let flags = MsgFlags::MSG_DONTWAIT | MsgFlags::MSG_NOSIGNAL;
             let _ = socket::send(self.doorbell.as_raw_fd(), &[0], flags);
         }
         Ok(())
+    }
+
+    /// While this end `polls`, the peer rings only when it has a backlog. Returns whether polling has
+    /// just ended: news may then have come unrung, so the next wait must still be short.
+    pub fn set_polling(&mut self, polls: bool) -> bool {
+        let polled = std::mem::replace(&mut self.polls, polls);
+        if polled != polls {
+            self.receiver.set_polling(polls);
+        }
+        polled && !polls
     }
 
     /// Appends the messages that have arrived: at most one ringful.

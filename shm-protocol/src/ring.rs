@@ -12,6 +12,8 @@ pub enum Word {
     Written,
     Consumed,
     KeyframeRequests,
+    /// Not zero while the consumer looks often enough to need no waking.
+    Polling,
 }
 
 /// The memory that both sides see: a shared mapping, or the model checker's stand-in for one.
@@ -84,6 +86,10 @@ impl<S: Storage> Producer<S> {
         Ok(length)
     }
 
+    pub fn is_polled(&self) -> bool {
+        self.storage.load(Word::Polling, Ordering::Relaxed) != 0
+    }
+
     /// Changes whenever the consumer asks for a keyframe.
     pub fn keyframe_requests(&self) -> u32 {
         self.storage.load(Word::KeyframeRequests, Ordering::Relaxed)
@@ -125,6 +131,10 @@ impl<S: Storage> Consumer<S> {
                 .store(Word::Consumed, written, Ordering::Release);
         }
         Ok(length)
+    }
+
+    pub fn set_polling(&mut self, polls: bool) {
+        (self.storage).store(Word::Polling, polls.into(), Ordering::Relaxed);
     }
 
     pub fn request_keyframe(&mut self) {

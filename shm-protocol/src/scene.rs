@@ -10,6 +10,7 @@
 //! A keyframe is `Reset`, the definitions in use, every instance and pose, and a frame. Ids belong
 //! to one link, and mean nothing on the next.
 
+mod bones;
 mod environment;
 mod instance;
 mod resources;
@@ -78,6 +79,8 @@ pub enum ToRender {
     /// For an instance that exists, until it is removed or given another.
     Pose(InstanceId, Pose),
     Picture(Picture),
+    /// Roughly where the level's first frame will look from, once scripts have started.
+    Expect(Camera),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

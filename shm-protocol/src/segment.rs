@@ -55,7 +55,7 @@ pub struct SharedRing {
 
 impl SharedRing {
     const LINE: usize = 128;
-    pub const HEADER: usize = 3 * Self::LINE;
+    pub const HEADER: usize = 4 * Self::LINE;
 
     pub fn new(segment: Arc<Segment>, start: usize, capacity: usize) -> Self {
         assert!(capacity.is_power_of_two() && capacity <= 1 << 31);

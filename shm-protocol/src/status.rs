@@ -48,6 +48,8 @@ pub enum Counter {
     Triangles,
     /// 1 if the renderer has no GPU.
     IsSoftware,
+    /// While the renderer works out what to draw, which it does without wgpu.
+    PlanningAllocations,
 }
 
 /// The name of the threads that a software rasteriser starts and does not name itself.

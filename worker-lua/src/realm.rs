@@ -26,6 +26,8 @@ use crate::survey::Survey;
 const WORLD_REPORT_INTERVAL: Duration = Duration::from_millis(200);
 /// Well short of the backlog at which net would be blamed for not reading.
 const NET_MESSAGE_BACKLOG: usize = 8 << 20;
+/// While no sleep is longer, net and the mixer need not wake the realm.
+const LONGEST_UNRUNG: Duration = Duration::from_millis(17);
 /// Nothing moves outside the world.
 const IDLE_FPS: f32 = 10.0;
 
@@ -39,6 +41,8 @@ pub(crate) struct Realm {
     net: Peer<ToNet, FromNet>,
     /// Kept from turn to turn for its memory.
     feed: Vec<FromNet>,
+    /// When it was last looked at, while net does not ring.
+    feed_polled_at: Option<Duration>,
     heard: Vec<FromAudio>,
     render: renderer::Shared,
     audio: Peer<ToAudio, FromAudio>,
@@ -87,6 +91,7 @@ impl Realm {
             viewer: None,
             net: Peer::new(Route::Net),
             feed: Vec::new(),
+            feed_polled_at: None,
             heard: Vec::new(),
             render: scripts
                 .as_ref()
@@ -132,6 +137,7 @@ impl Realm {
             self.deliver();
             self.testify();
             runtime::beat();
+            pause = self.choose_polling(pause);
             let render = &self.render.borrow().peer;
             if self.net.backlog() + render.backlog() + self.audio.backlog() + self.fetch.backlog()
                 > 0
@@ -146,6 +152,15 @@ impl Realm {
         }
         self.game.leave(&mut self.scripts);
         Ok(())
+    }
+
+    /// In the world the next tick or frame is near, and only keys, whose binds wait for the realm's
+    /// verdict, are of use before it. Returns how long to sleep.
+    fn choose_polling(&mut self, pause: Duration) -> Duration {
+        let polls = self.game.is_in_world() && pause <= LONGEST_UNRUNG && !runtime::is_observed();
+        self.feed_polled_at = polls.then(|| self.worker.clock.now());
+        let has_stopped = self.net.set_polling(polls) | self.audio.set_polling(polls);
+        if has_stopped { pause.min(POLL) } else { pause }
     }
 
     fn take_orders(&mut self) -> Result<ControlFlow<()>> {
@@ -245,9 +260,11 @@ impl Realm {
                     self.game.input(input);
                 }
             }
+            // On average, half way through the sleep.
+            let arrival = (self.feed_polled_at).map_or(now, |since| (since + now) / 2);
             for message in feed {
-                self.guests.borrow_mut().hear_net(&message);
-                self.game.receive(message, now, &mut self.scripts);
+                let message = self.guests.borrow_mut().hear_net(message);
+                self.game.receive(message, arrival, &mut self.scripts);
             }
         }
     }
@@ -317,7 +334,7 @@ impl Realm {
         if self.until_frame(now).is_zero() {
             // Commands must not wait for a slow frame.
             self.deliver();
-            self.pacing.start_frame(now);
+            self.pacing.start_frame(now, self.fps_max());
             self.frame();
         }
         let now = self.worker.clock.now();
@@ -337,14 +354,16 @@ impl Realm {
         self.game.is_in_world() || self.viewer.is_some()
     }
 
+    fn fps_max(&self) -> f32 {
+        match self.is_playing() {
+            true => self.game.convars.number("fps_max"),
+            false => IDLE_FPS,
+        }
+    }
+
     fn until_frame(&mut self, now: Duration) -> Duration {
-        let fps_max = if self.is_playing() {
-            self.game.convars.number("fps_max")
-        } else {
-            IDLE_FPS
-        };
-        self.pacing
-            .wait(now, fps_max, self.render.borrow_mut().peer.is_caught_up())
+        let is_ready = self.render.borrow_mut().peer.is_caught_up();
+        self.pacing.wait(now, self.fps_max(), is_ready)
     }
 
     fn frame(&mut self) {

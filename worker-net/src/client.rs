@@ -149,6 +149,11 @@ impl Client {
         self.news.advance(now);
     }
 
+    /// Whether the rest of a packet is on its way, which began to arrive a moment ago.
+    pub fn awaits_parts(&self, now: Duration, within: Duration) -> bool {
+        (self.reassembler).awaits_parts_since(now.saturating_sub(within))
+    }
+
     /// Takes in a datagram from the server.
     pub fn receive(&mut self, datagram: &[u8], now: Duration) {
         self.set_time(now);

@@ -25,6 +25,8 @@ use crate::{Client, Feed, Identity, Output};
 /// A flood must not keep the loop from its heartbeat and its other duties.
 const DATAGRAMS_PER_TURN: usize = 512;
 const LARGEST_DATAGRAM: usize = 1 << 16;
+/// A crowd's snapshot comes in many parts. The first is followed by a pause, so that not each wakes net.
+const PARTS_PAUSE: Duration = Duration::from_micros(500);
 /// The ring has no doorbell for "there is room again".
 pub(crate) const BACKLOG_RETRY: Duration = Duration::from_millis(5);
 
@@ -213,7 +215,10 @@ impl Net {
         if self.realm.backlog() > 0 {
             timeout = timeout.min(BACKLOG_RETRY);
         }
-        self.worker
-            .wait(&[Some(self.socket.as_fd()), self.realm.doorbell()], timeout);
+        let mut socket = Some(self.socket.as_fd());
+        if (self.client).awaits_parts(self.worker.clock.now(), PARTS_PAUSE) {
+            (socket, timeout) = (None, timeout.min(PARTS_PAUSE));
+        }
+        self.worker.wait(&[socket, self.realm.doorbell()], timeout);
     }
 }

@@ -94,6 +94,11 @@ impl Reassembler {
         plain.map(|plain| Some(Cow::Owned(plain)))
     }
 
+    /// Whether parts of a packet have come since `time`, and others have yet to.
+    pub fn awaits_parts_since(&self, time: Duration) -> bool {
+        self.incomplete.iter().any(|it| it.began >= time)
+    }
+
     /// Takes back a packet that has been read, so that later ones allocate nothing.
     pub fn recycle(&mut self, packet: Cow<[u8]>) {
         if let Cow::Owned(mut buffer) = packet

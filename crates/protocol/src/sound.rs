@@ -65,14 +65,19 @@ impl Sound {
     pub const STOP: u16 = 4;
 
     pub fn read_all(message: &Sounds, dialect: &Dialect) -> Result<Vec<Self>> {
+        Self::read_each(message, dialect).map(Iterator::collect)
+    }
+
+    /// The same without a list. They are read twice, so that a damaged message gives none.
+    pub fn read_each(message: &Sounds, dialect: &Dialect) -> Result<impl Iterator<Item = Self>> {
         let (mut reader, mut sound) = (message.data, Self::default());
-        let read = |_| {
+        (0..message.count).for_each(|_| sound.read(&mut reader, dialect));
+        reader.check("a sound")?;
+        (reader, sound) = (message.data, Self::default());
+        Ok((0..message.count).map(move |_| {
             sound.read(&mut reader, dialect);
             sound
-        };
-        let sounds = (0..message.count).map(read).collect();
-        reader.check("a sound")?;
-        Ok(sounds)
+        }))
     }
 
     /// An unreliable message of up to 255 of `sounds`, whose body is written to `buffer`.

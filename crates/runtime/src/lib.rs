@@ -32,8 +32,8 @@ pub use content::{map_in_hand, read_in_hand};
 pub use control::report;
 pub use peer::{Attachment, Peer};
 pub use status::{
-    Busy, FrameMeter, add, beat, busy, count, drawing, starting_threads_named, thread_cpu_time,
-    timed,
+    Busy, FrameMeter, add, beat, busy, count, drawing, planning, starting_threads_named,
+    thread_cpu_time, timed,
 };
 pub use tap::{is_observed, observe};
 pub use worker::{Event, Worker, run};

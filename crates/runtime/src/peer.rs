@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shm_protocol::channel::Fault;
 use shm_protocol::control::{Report, clip};
-use shm_protocol::link::{Epoch, Link, Route};
+use shm_protocol::link::{Encoded, Epoch, Link, Route};
 use shm_protocol::observation::Observation;
 use shm_protocol::setup::Role;
 use shm_protocol::status::Counter;
@@ -88,6 +88,13 @@ impl<Out: Serialize, In: DeserializeOwned> Peer<Out, In> {
         });
     }
 
+    pub fn send_encoded(&mut self, message: &Encoded<Out>) {
+        self.with(|link| {
+            add(Counter::RingBytes, message.size() as u64);
+            timed(Counter::RingNanos, || link.send_encoded(message))
+        });
+    }
+
     /// Once in each turn of the main loop, and soon again while [`Self::backlog`] is not zero.
     pub fn flush(&mut self) {
         self.with(|link| match link.needs_flush() {
@@ -118,6 +125,11 @@ impl<Out: Serialize, In: DeserializeOwned> Peer<Out, In> {
                 false => link.receive_tapped(messages, tap),
             })
         });
+    }
+
+    /// See [`Link::set_polling`].
+    pub fn set_polling(&mut self, polls: bool) -> bool {
+        self.with(|link| Ok(link.set_polling(polls))) == Some(true)
     }
 
     /// Whether there is a link whose reader has taken everything sent so far.

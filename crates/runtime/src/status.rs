@@ -92,9 +92,21 @@ pub fn drawing<T>(work: impl FnOnce() -> T) -> T {
         Counter::DrawingAllocations,
         allocations::of_this_thread() - before,
     );
+    // With it, since readers take one from the other.
+    (PAGE.get().iter()).for_each(|page| page.set(Counter::Allocations, allocations::total()));
     add(
         Counter::DrawingNanos,
         thread_cpu_time().saturating_sub(start).as_nanos() as u64,
+    );
+    result
+}
+
+/// Counts the allocations of `work` as the planning of a frame.
+pub fn planning<T>(work: impl FnOnce() -> T) -> T {
+    let (before, result) = (allocations::of_this_thread(), work());
+    add(
+        Counter::PlanningAllocations,
+        allocations::of_this_thread() - before,
     );
     result
 }

@@ -71,7 +71,7 @@ impl Instance {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pose {
     /// For each of the model's bones, how it moves its vertices, in the model's space.
-    #[serde(deserialize_with = "crate::spare::read_list")]
+    #[serde(with = "super::bones")]
     pub bones: Vec<Affine3A>,
     /// The weight of each of the model's flexes.
     #[serde(deserialize_with = "crate::spare::read_list")]

@@ -46,6 +46,22 @@ fn the_reader_is_woken_once_for_a_batch() {
 }
 
 #[test]
+fn a_reader_that_polls_is_not_woken_until_it_stops() {
+    let (mut writer, mut reader, _file) = link::<u32>();
+    for (polls, has_stopped) in [(true, false), (false, true), (false, false)] {
+        assert_eq!(reader.set_polling(polls), has_stopped);
+        writer
+            .send_encoded(&shm_protocol::link::Encoded::new(&7))
+            .unwrap();
+        writer.flush().unwrap();
+        assert_eq!(has_rung(&reader), !polls);
+        let mut received = Vec::new();
+        reader.receive(&mut received).unwrap();
+        assert_eq!(received, [7]);
+    }
+}
+
+#[test]
 fn keyframes_come_first_then_on_request_at_a_limited_rate() {
     let (mut writer, mut reader, _file) = link::<Vec<u8>>();
     assert!(writer.keyframe_due(Duration::ZERO));

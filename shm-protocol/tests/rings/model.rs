@@ -11,7 +11,7 @@ use shm_protocol::channel::{Receiver, Sender};
 use shm_protocol::ring::{Consumer, Producer, Storage, Word};
 
 struct Memory {
-    words: [AtomicU32; 3],
+    words: [AtomicU32; 4],
     /// Each cell is loom's record of who touched the byte beside it.
     bytes: Vec<(UnsafeCell<()>, std::sync::atomic::AtomicU8)>,
     /// Turns every ordering into `Relaxed`, to show that the model notices.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use runtime::Peer;
 use shm_protocol::guest::{FromGuest, Glance, ToGuest};
 use shm_protocol::input::{Request, Wishes};
+use shm_protocol::link::Encoded;
 
 /// Of the feed that may wait. Beyond it the guest gets a keyframe instead, and loses the events.
 const FEED_BYTES: usize = 8 << 20;
@@ -24,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub(super) struct Link {
     peer: Peer<ToGuest, FromGuest>,
     /// `None` until a keyframe has been queued.
-    feed: Option<VecDeque<Rc<ToGuest>>>,
+    feed: Option<VecDeque<Rc<Encoded<ToGuest>>>>,
     feed_bytes: usize,
     /// For its Lua. They are never dropped once taken.
     messages: VecDeque<Vec<u8>>,
@@ -56,7 +57,7 @@ impl Link {
         self.peer.is_gone()
     }
 
-    pub fn queue(&mut self, message: &Rc<ToGuest>, bytes: usize) {
+    pub fn queue(&mut self, message: &Rc<Encoded<ToGuest>>, bytes: usize) {
         self.feed_bytes += bytes;
         self.feed.take_if(|_| self.feed_bytes > FEED_BYTES);
         (self.feed.iter_mut()).for_each(|feed| feed.push_back(Rc::clone(message)));
@@ -81,11 +82,12 @@ impl Link {
             return self.peer.flush();
         }
         self.last_read = now;
-        let feed = (self.feed).get_or_insert_with(|| keyframe().into_iter().map(Rc::new).collect());
+        let encode = |message| Rc::new(Encoded::new(&message));
+        let feed = (self.feed).get_or_insert_with(|| keyframe().into_iter().map(encode).collect());
         self.feed_bytes = 0;
         while self.peer.backlog() == 0 {
             if let Some(message) = feed.pop_front() {
-                self.peer.send(&message);
+                self.peer.send_encoded(&message);
             } else if let Some(message) = self.messages.pop_front() {
                 self.message_bytes -= message.len() + LEAST_BYTES;
                 self.peer.send(&ToGuest::Message(message));

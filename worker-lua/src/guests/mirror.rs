@@ -14,8 +14,9 @@ struct Entity {
     class: u16,
     serial: u16,
     is_dormant: bool,
-    /// In order of index.
-    props: Props,
+    /// The props, in order. Their indices are apart, so that a search reads little memory.
+    indices: Vec<u16>,
+    values: Vec<Value>,
 }
 
 #[derive(Default)]
@@ -92,15 +93,16 @@ impl Mirror {
                     class,
                     serial,
                     is_dormant: false,
-                    props: Vec::with_capacity(props.len()),
+                    indices: Vec::with_capacity(props.len()),
+                    values: Vec::with_capacity(props.len()),
                 };
-                merge(&mut entity.props, props);
+                entity.merge(props);
                 self.entities
                     .resize_with(self.entities.len().max(usize::from(index) + 1), || None);
                 self.entities[usize::from(index)] = Some(entity);
             }
             EntityChange::Update { index, ref props } => {
-                (self.slot(index).into_iter().flatten()).for_each(|it| merge(&mut it.props, props));
+                (self.slot(index).into_iter().flatten()).for_each(|it| it.merge(props));
             }
             EntityChange::Leave { index } => {
                 (self.slot(index).into_iter().flatten()).for_each(|it| it.is_dormant = true);
@@ -134,7 +136,7 @@ impl Mirror {
                 index,
                 class: entity.class,
                 serial: entity.serial,
-                props: entity.props.clone(),
+                props: std::iter::zip(entity.indices.clone(), entity.values.clone()).collect(),
             };
             let leave = entity.is_dormant.then_some(EntityChange::Leave { index });
             std::iter::once(enter).chain(leave)
@@ -152,16 +154,23 @@ impl Mirror {
     }
 }
 
-fn merge(props: &mut Props, changes: &Props) {
-    for (index, value) in changes {
-        match (props.binary_search_by_key(index, |it| it.0), value) {
-            (Ok(at), Value::Variables(news)) if let Value::Variables(all) = &mut props[at].1 => {
-                let mut merged = BTreeMap::from_iter(all.drain(..).chain(news.iter().cloned()));
-                merged.retain(|_, value| value.is_some());
-                all.extend(merged);
+impl Entity {
+    fn merge(&mut self, changes: &Props) {
+        for (index, value) in changes {
+            match (self.indices.binary_search(index), value) {
+                (Ok(at), Value::Variables(news))
+                    if let Value::Variables(all) = &mut self.values[at] =>
+                {
+                    let mut merged = BTreeMap::from_iter(all.drain(..).chain(news.iter().cloned()));
+                    merged.retain(|_, value| value.is_some());
+                    all.extend(merged);
+                }
+                (Ok(at), _) => self.values[at].clone_from(value),
+                (Err(at), _) => {
+                    self.indices.insert(at, *index);
+                    self.values.insert(at, value.clone());
+                }
             }
-            (Ok(at), _) => props[at].1.clone_from(value),
-            (Err(at), _) => props.insert(at, (*index, value.clone())),
         }
     }
 }

@@ -15,6 +15,7 @@ use shm_protocol::control::Report;
 use shm_protocol::feed::{Event, FromNet};
 use shm_protocol::guest::{FromGuest, Guest, GuestId, ToGuest};
 use shm_protocol::input::{Input, Request, Wishes};
+use shm_protocol::link::Encoded;
 
 use crate::files::ScriptFiles;
 pub(crate) use link::LONGEST_REPLY;
@@ -103,18 +104,21 @@ impl Guests {
         all.filter_map(|(&id, (guest, link))| Some((id, &*guest, link.as_mut()?)))
     }
 
-    pub fn hear_net(&mut self, message: &FromNet) {
-        self.mirror.note(message);
-        let mut shared = None;
-        for (_, _, link) in self.links().filter(|it| may_hear(it.1, message)) {
-            let copy = || {
-                (
-                    Rc::new(ToGuest::Feed(message.clone())),
-                    mirror::size(message),
-                )
-            };
-            let (message, bytes) = shared.get_or_insert_with(copy);
-            link.queue(message, *bytes);
+    /// Gives the message back, which saves copying it.
+    pub fn hear_net(&mut self, message: FromNet) -> FromNet {
+        self.mirror.note(&message);
+        let wrapped = ToGuest::Feed(message);
+        if let ToGuest::Feed(message) = &wrapped {
+            let mut shared = None;
+            for (_, _, link) in self.links().filter(|it| may_hear(it.1, message)) {
+                let encode = || (Rc::new(Encoded::new(&wrapped)), mirror::size(message));
+                let (encoded, bytes) = shared.get_or_insert_with(encode);
+                link.queue(encoded, *bytes);
+            }
+        }
+        match wrapped {
+            ToGuest::Feed(message) => message,
+            _ => unreachable!("it was wrapped above"),
         }
     }
 
@@ -143,12 +147,13 @@ impl Guests {
             }
             _ => (false, false),
         };
+        let encoded = |input| Rc::new(Encoded::new(&ToGuest::Input(input)));
         for (id, _, link) in self.links() {
             let is_held_back = matches!(input, Input::Key(_, false)) && wishes.keyboard;
             if Some(id) == focus && is_for_focus || is_for_all && !is_held_back {
-                link.queue(&Rc::new(ToGuest::Input(input.clone())), INPUT_BYTES);
+                link.queue(&encoded(input.clone()), INPUT_BYTES);
             } else if is_held_back {
-                link.queue(&Rc::new(ToGuest::Input(Input::ReleaseAll)), INPUT_BYTES);
+                link.queue(&encoded(Input::ReleaseAll), INPUT_BYTES);
             }
         }
         match *input {

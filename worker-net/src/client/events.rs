@@ -35,10 +35,12 @@ impl Session {
             // A few bits can stand for a large effect, so those that would be dropped are not read.
             ServerMessage::Sounds { .. } | ServerMessage::TempEntities { .. } if is_crowded => {}
             ServerMessage::Sounds { ref sounds } => {
-                let sounds = Sound::read_all(sounds, level.dialect())?;
+                let sounds = Sound::read_each(sounds, level.dialect())?;
                 // A sentence's index is not one of `soundprecache`.
-                let sounds = sounds.iter().filter(|sound| !sound.sentence);
-                sounds.map(server_sound).map(Event::Sound).for_each(event);
+                let sounds = sounds.filter(|sound| !sound.sentence);
+                sounds
+                    .map(|it| Event::Sound(server_sound(&it)))
+                    .for_each(event);
             }
             ServerMessage::Prefetch { sound } => event(Event::Prefetch(sound)),
             ServerMessage::VoiceData {

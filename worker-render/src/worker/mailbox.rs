@@ -72,6 +72,7 @@ impl Mail {
                     .for_each(Frame::recycle);
             }
             ToRender::Desktop(_) => return,
+            ToRender::Expect(_) => (0, ""),
             ToRender::Reset { ref map } => {
                 // All that came before is about to be forgotten.
                 self.messages.clear();
