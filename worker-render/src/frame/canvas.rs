@@ -87,6 +87,8 @@ impl Director<'_> {
             None => self.ink(lens)?,
         };
         (paint.state.cull, paint.state.depth_write) = (None, false);
+        // Whatever the material says: those made for the HUD, and Wire's screens, have `$ignorez`.
+        paint.state.depth_compare = CompareFunction::GreaterEqual;
         if !is_world {
             paint.state.depth_compare = CompareFunction::Always;
             transform = onto_near_plane() * transform;

@@ -310,19 +310,34 @@ fn a_model_matrix_moves_2d_drawing_on_the_screen_or_into_the_world() {
         Vec3::X * 64.0,
     ];
     let sign = Affine3A::from_cols_array_2d(&axes.map(Into::into));
-    let commands = [
-        wall(32.0, 4.0, RED),
-        state(|it| it.transform = Some(sign)),
-        shape,
-    ];
-    let placed = picture(renderer, ahead(commands));
-    for (at, color) in [
-        ([67, 51], RED),
-        ([68, 52], GREEN),
-        ([83, 67], GREEN),
-        ([84, 67], BLACK),
-    ] {
-        assert_color(&placed, at, color);
+    let for_hud = [("$vertexcolor", "1"), ("$ignorez", "1")];
+    renderer.apply([recipe(MaterialId(1), "unlitgeneric", &for_hud)]);
+    let corner = |(x, y)| Corner {
+        position: Vec2::new(x, y),
+        uv: Vec2::ZERO,
+    };
+    let textured = Draw::Polygon {
+        corners: [(0.0, 0.0), (10.0, 0.0), (10.0, 10.0), (0.0, 10.0)]
+            .map(corner)
+            .into(),
+        material: Some(MaterialId(1)),
+        color: GREEN,
+    };
+    for shape in [shape, textured] {
+        let commands = [
+            wall(32.0, 4.0, RED),
+            state(|it| it.transform = Some(sign)),
+            shape,
+        ];
+        let placed = picture(renderer, ahead(commands));
+        for (at, color) in [
+            ([67, 51], RED),
+            ([68, 52], GREEN),
+            ([83, 67], GREEN),
+            ([84, 67], BLACK),
+        ] {
+            assert_color(&placed, at, color);
+        }
     }
 }
 
