@@ -59,7 +59,7 @@ pub(crate) struct Attention {
     feet: Vec3,
     /// Pixels in a unit, at a distance of one.
     pixels: f32,
-    /// Cameras that scripts have drawn from.
+    /// Cameras that scripts have drawn from, and that of the 3D sky.
     others: Vec<Viewer>,
     pub motion_budget: usize,
     motion_error: f32,
@@ -122,6 +122,7 @@ impl Game {
             self.main_lens(),
             self.convars.is_on("r_interest") && self.camera.is_some(),
         );
+        let in_sky = self.sky_viewer();
         let level = self.level.as_mut()?;
         let attention = &mut level.attention;
         attention.frustum = is_on.then(|| lens.frustum());
@@ -130,7 +131,9 @@ impl Game {
         attention.motion_budget = self.convars.number("r_motion_budget") as usize;
         attention.motion_error = self.convars.number("r_motion_error");
         attention.others.clear();
-        attention.others.extend(level.animations.other_viewers());
+        attention
+            .others
+            .extend(level.animations.other_viewers().chain(in_sky));
         attention.occlusion.clear();
         let walls = self.map.as_ref()?.surroundings.as_ref()?.walls();
         let view = (attention.eye, NEAR_PLANE, attention.frustum.as_ref()?);

@@ -66,6 +66,7 @@ impl Game {
         scripts.run(Cue::Think, self);
         self.spread_news();
         self.advance_fleeting();
+        self.pay_attention();
         self.mix();
         // The sounds of animations are the game realm's to play.
         let sounds = self.outbox.audio.len();
@@ -81,6 +82,7 @@ impl Game {
     fn adopt(&mut self, glance: &Glance) -> Option<()> {
         let level = self.level.as_mut().filter(|_| glance.time.is_finite())?;
         level.timeline = Timeline::default();
+        level.animations.is_guests = true;
         level.timeline.observe(glance.time, self.now);
         let mut player = level.prediction.player;
         (player.origin, player.velocity) = (glance.origin.map(sane), glance.velocity.map(sane));

@@ -1,6 +1,9 @@
 //! Starts to load what a level will show, before the level is there or its scripts have run.
 
+use shm_protocol::scene::Camera;
+
 use crate::Game;
+use crate::level::Level;
 
 impl Game {
     /// Between levels, has the other workers load a map. If so, it is to be given to
@@ -15,13 +18,22 @@ impl Game {
     }
 
     /// If the next [`Self::advance`] enters the world, whose scripts can take seconds to start, puts
-    /// the models that the first frame shows in the scene. Returns whether it has.
+    /// what the first frame shows in the scene, with its likely camera. Returns whether it has.
     pub fn expect_models(&mut self) -> bool {
         let is_due = !self.is_in_world() && self.map.is_some();
-        let level =
-            (self.level.as_ref()).filter(|it| is_due && it.has_viewer(self.replay.is_some()));
-        level
-            .inspect(|it| it.entities.name_models_in(&mut self.scene))
-            .is_some()
+        let has_viewer = |it: &&mut Level| is_due && it.has_viewer(self.replay.is_some());
+        let Some(level) = self.level.as_mut().filter(has_viewer) else {
+            return false;
+        };
+        level.entities.present(&mut self.scene);
+        self.show_effects();
+        if let Some(own) = self.entities().and_then(|it| it.own()) {
+            self.scene.expect_view(Camera {
+                origin: self.eyes_of(own),
+                angles: self.controls.angles(),
+                fov: self.convars.number("fov_desired"),
+            });
+        }
+        true
     }
 }

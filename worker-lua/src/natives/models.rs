@@ -17,7 +17,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.script_players", |call| { call.game.script_players(); Ok(()) }),
     ("engine.list_in_sight", |call| { call.game.scripted_in_sight(&mut call.host.in_sight); call.push_number(call.host.in_sight.len() as u32) }),
     ("engine.in_sight", |call| call.host.in_sight.get(call.number(1)? as usize).map_or(Ok(()), |it| call.push_number(it.1.0))),
-    ("engine.is_faded", |call| { let it = call.game.instance_of(handle(call)?); call.push_bool(it.is_some_and(|it| it.color[3] < u8::MAX || it.is_additive)) }),
+    ("engine.is_faded", |call| { let it = tint_of(call)?; call.push_bool(it.is_some_and(|(color, is_additive)| color[3] < u8::MAX || is_additive)) }),
     ("engine.next_entity", next_entity),
     ("engine.drawn_names", drawn_names),
     ("engine.set_lod", set_lod),
@@ -42,10 +42,15 @@ fn draw(call: &mut Call<'_>) -> Outcome {
     said(call.game.draw_model(entity, instance))
 }
 
+fn tint_of(call: &mut Call<'_>) -> Result<Option<([u8; 4], bool)>, String> {
+    let entity = handle(call)?;
+    Ok(call.game.entities().and_then(|all| all.tint(entity)))
+}
+
 /// `(handle)`: sets the modulation to its colour, which its script can then change.
 fn tint(call: &mut Call<'_>) -> Outcome {
-    if let Some(instance) = call.game.instance_of(handle(call)?) {
-        call.game.scene.state().modulation = Vec4::from(instance.color.map(f32::from)) / 255.0;
+    if let Some((color, _)) = tint_of(call)? {
+        call.game.scene.state().modulation = Vec4::from(color.map(f32::from)) / 255.0;
     }
     Ok(())
 }

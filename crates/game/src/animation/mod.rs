@@ -52,6 +52,8 @@ struct State {
     is_held: bool,
     /// Something has moved its bones, so even a static model needs them sent.
     is_touched: bool,
+    /// When its bones were last asked for.
+    read_at: f64,
 }
 
 #[derive(Debug, Default)]
@@ -71,6 +73,8 @@ pub(crate) struct Animations {
     /// look to be among those posed in each.
     is_crowded: bool,
     least_size: f32,
+    /// Whether the game realm shows the server's entities, so that here only scripts need their poses.
+    pub is_guests: bool,
     room: posing::Room,
 }
 
@@ -168,6 +172,7 @@ impl Game {
             is_unheard: false,
             is_held: false,
             is_touched: false,
+            read_at: f64::NEG_INFINITY,
         };
         level.animations.states.insert(handle, Box::new(state));
         level.animations.wake(handle);

@@ -10,6 +10,8 @@ use crate::{EntityHandle, Game, Lens, Scripts};
 
 /// How many models may be merged onto each other in a row. A circle of them ends here too.
 const MERGE_LIMIT: usize = 8;
+/// For how long a guest keeps animating what its scripts have drawn or read.
+const READ_SECONDS: f64 = 1.0;
 const VIEWER_LIMIT: usize = 16;
 const SKY_ORIGIN: Prop<Vec3> = Prop::named("m_skybox3d.origin");
 const SKY_SCALE: Prop<f32> = Prop::named("m_skybox3d.scale");
@@ -63,6 +65,11 @@ fn rate(
     Some(rates.and_then(Iterator::max).unwrap_or(Rate::Full))
 }
 
+fn viewer(lens: Lens, origin: Vec3) -> Viewer {
+    let forward = collision::rotation(lens.camera.angles) * Vec3::X;
+    Viewer::new(origin, forward, lens.fov(), lens.aspect())
+}
+
 impl State {
     fn note_pose(&mut self, handle: EntityHandle, unsent: &mut Vec<EntityHandle>) {
         (self.is_stale, self.is_unheard) = (false, self.is_watched);
@@ -82,14 +89,11 @@ impl Game {
     pub(crate) fn animate_for(&mut self, lens: Lens, elsewhere: Option<Vec3>) {
         if elsewhere.is_some() || Some(lens.camera) != self.camera || self.scene.is_camera_pushed()
         {
-            self.add_viewer(lens, elsewhere);
+            self.add_viewer(viewer(lens, elsewhere.unwrap_or(lens.camera.origin)));
         }
     }
 
-    fn add_viewer(&mut self, lens: Lens, elsewhere: Option<Vec3>) {
-        let forward = collision::rotation(lens.camera.angles) * Vec3::X;
-        let origin = elsewhere.unwrap_or(lens.camera.origin);
-        let viewer = Viewer::new(origin, forward, lens.fov(), lens.aspect());
+    fn add_viewer(&mut self, viewer: Viewer) {
         if let Some(viewers) = self.animations().map(|it| &mut it.viewers)
             && !viewers.contains(&viewer)
         {
@@ -98,21 +102,20 @@ impl Game {
         }
     }
 
-    /// The player's camera, and its small twin in the 3D sky.
-    fn add_own_viewers(&mut self) -> Option<()> {
-        let lens = self.main_lens();
-        self.add_viewer(lens, None);
-        let own = self
-            .entities()?
-            .own()
-            .filter(|it| it.get(SKY_SCALE) > 0.0)?;
-        let origin = own.get(SKY_ORIGIN) + lens.camera.origin / own.get(SKY_SCALE);
-        self.animate_for(lens, Some(origin));
-        Some(())
+    /// The small twin of the player's camera in the 3D sky.
+    pub(crate) fn sky_viewer(&self) -> Option<Viewer> {
+        let (lens, own) = (self.main_lens(), self.entities()?.own()?);
+        let scale = Some(own.get(SKY_SCALE)).filter(|&it| it > 0.0)?;
+        Some(viewer(
+            lens,
+            own.get(SKY_ORIGIN) + lens.camera.origin / scale,
+        ))
     }
 
     pub(super) fn pose_entities(&mut self, scripts: &mut impl Scripts) -> Option<()> {
-        self.add_own_viewers();
+        let lens = self.main_lens();
+        let own = [Some(viewer(lens, lens.camera.origin)), self.sky_viewer()];
+        own.into_iter().flatten().for_each(|it| self.add_viewer(it));
         let mut room = std::mem::take(&mut self.animations()?.room);
         self.pose_those_due(&mut room);
         // Scripts bend an entity's bones before others merge onto them or hang from them.
@@ -176,7 +179,9 @@ impl Game {
                 let (center, radius) = state.animator.sphere();
                 let size = radius / center.distance(eye);
                 let is_optional = !attention.insists_on(center, radius);
-                if is_optional && attention.is_walled_off(center, radius) {
+                let is_wanted = state.is_watched || (time - state.read_at).abs() < READ_SECONDS;
+                let is_unshown = animations.is_guests && !handle.is_client() && !is_wanted;
+                if is_unshown || is_optional && attention.is_walled_off(center, radius) {
                     rate = Some(Rate::Never);
                 } else if rate == Some(Rate::Full) {
                     room.sizes.push(size);
@@ -311,7 +316,7 @@ impl Game {
 
     /// An entity's animator with its bones up to date, whatever its importance. The scene has them.
     pub fn posed(&mut self, handle: EntityHandle) -> Option<&Animator> {
-        self.bring_up_to_date(handle, 0)?;
+        self.bones_of(handle)?;
         self.send_pose(handle);
         self.animator(handle)
     }
@@ -319,7 +324,10 @@ impl Game {
     /// The same for one who only reads bones.
     pub fn bones_of(&mut self, handle: EntityHandle) -> Option<&Animator> {
         self.bring_up_to_date(handle, 0)?;
-        self.animator(handle)
+        let level = self.level.as_mut()?;
+        let state = level.animations.states.get_mut(handle)?;
+        state.read_at = level.timeline.time();
+        Some(&state.animator)
     }
 
     /// Whether scripts are to hear of each new pose of an entity.

@@ -18,6 +18,7 @@ mod systems;
 mod temporary;
 mod trails;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use glam::{Quat, Vec2, Vec3};
@@ -70,13 +71,23 @@ impl Shown {
 
 /// A material or a texture as the renderer wants it named.
 pub(crate) fn material_name(path: &str) -> Arc<str> {
-    let path = path.to_ascii_lowercase().replace('\\', "/");
+    plain_material(path).into()
+}
+
+/// The same, without a copy where it is in that form but for its ends.
+pub(crate) fn plain_material(path: &str) -> Cow<'_, str> {
+    if path
+        .bytes()
+        .any(|it| it.is_ascii_uppercase() || it == b'\\')
+    {
+        let lower = path.to_ascii_lowercase().replace('\\', "/");
+        return plain_material(&lower).into_owned().into();
+    }
     let name = path.trim_start_matches("materials/");
-    [".vmt", ".spr", ".vtf"]
+    let stem = [".vmt", ".spr", ".vtf"]
         .iter()
-        .find_map(|it| name.strip_suffix(it))
-        .unwrap_or(name)
-        .into()
+        .find_map(|it| name.strip_suffix(it));
+    stem.unwrap_or(name).into()
 }
 
 /// `cone` is the inner and outer angle; a light without one shines all round.

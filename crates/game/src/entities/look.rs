@@ -5,7 +5,7 @@ use shm_protocol::scene::Instance;
 
 use super::{Entities, Entity, EntityHandle, Kind, Look, Prop, props};
 use crate::Scene;
-use crate::effects::material_name;
+use crate::effects::plain_material;
 
 const WEAPON_OWNER: Prop<EntityHandle> = Prop::named("m_hOwner");
 const CORPSE_OF: Prop<EntityHandle> = Prop::named("m_hPlayer");
@@ -159,21 +159,21 @@ impl Entities {
         (self.networked()).filter_map(|it| Some((it.handle.index() as u16, self.cull(it)?)))
     }
 
-    /// Defines the models of those that are shown, without placing them.
-    pub(crate) fn name_models_in(&self, scene: &mut Scene) {
-        let shown = self.networked().filter(|it| self.cull(it).is_none());
-        shown
-            .filter_map(|it| self.model_of(it))
-            .for_each(|name| _ = scene.model(name));
+    /// The colour of an entity's instance, and whether that is additive.
+    pub fn tint(&self, handle: EntityHandle) -> Option<([u8; 4], bool)> {
+        let entity = self.get(handle).filter(|it| self.model_of(it).is_some())?;
+        let (look, [red, green, blue, _]) = (&entity.props.look, entity.props.look.color);
+        let color = [red, green, blue, look.alpha(handle.index(), self.time)];
+        Some((color, ADDITIVE.contains(&look.render_mode)))
     }
 
     /// What an entity looks like, whether or not it is hidden.
     pub fn instance(&self, handle: EntityHandle, scene: &mut Scene) -> Option<Instance> {
         let entity = self.get(handle)?;
         let (look, pose) = (&entity.props.look, entity.drawn_pose());
-        let [red, green, blue, _] = look.color;
+        let (color, is_additive) = self.tint(handle)?;
         let model = scene.model(self.model_of(entity)?)?;
-        let mut material = |name| scene.material(&material_name(name));
+        let mut material = |name| scene.material(&plain_material(name));
         // What a player wears, holds or leaves behind has their colour.
         let kin = [
             entity.props.parent,
@@ -187,7 +187,7 @@ impl Entities {
             submaterials: (self.submaterials(entity))
                 .filter_map(|(at, name)| Some((at as u8, material(name)?)))
                 .collect(),
-            is_additive: ADDITIVE.contains(&look.render_mode),
+            is_additive,
             matrix: entity.matrix.clone(),
             lod: entity.lod,
             player_color: kin.find_map(|it| it.props.player.color),
@@ -197,7 +197,7 @@ impl Entities {
             origin: pose.origin,
             rotation: pose.rotation,
             scale: entity.scale(),
-            color: [red, green, blue, look.alpha(handle.index(), self.time)],
+            color,
             skin: look.skin,
             body: look.body,
             ..Instance::new(model)

@@ -6,7 +6,7 @@
 use glam::Vec3;
 use shm_protocol::feed::{SLOW_LEASE_SECONDS, SLOW_SECONDS, ToNet};
 
-use super::{Entities, Entity, EntityHandle, Kind, Pose, Span, props};
+use super::{Entities, Entity, EntityHandle, Kind, Pose, Span};
 use crate::attention::Attention;
 
 const UNSEEN_HERTZ: f64 = 10.0;
@@ -100,11 +100,10 @@ impl Entities {
             && entity.matrix.is_none();
         let radius = match entity.kind {
             Kind::Player => PLAYER_RADIUS,
-            Kind::Thing if self.family.children(entity.handle.index()).next().is_none() => entity
-                .get(props::MINS)
-                .abs()
-                .max(entity.get(props::MAXS).abs())
-                .length(),
+            Kind::Thing if self.family.children(entity.handle.index()).next().is_none() => {
+                let [least, most] = entity.props.hull.map(Vec3::abs);
+                least.max(most).length()
+            }
             _ => 0.0,
         };
         (is_plain && radius > 0.0).then(|| radius * entity.props.look.scale.max(1.0))

@@ -51,6 +51,8 @@ pub struct Props {
     pub origin: Vec3,
     pub angles: Vec3,
     pub velocity: Vec3,
+    /// [`MINS`] and [`MAXS`].
+    pub hull: [Vec3; 2],
     pub parent: EntityHandle,
     /// These two change when the entity is put somewhere instead of moving there.
     pub teleports: [u8; 2],
@@ -150,6 +152,8 @@ const VECTORS: &[(&str, VectorSetter)] = &[
     ("m_vecOrigin", |to, from| to.origin = from),
     ("m_angRotation", |to, from| to.angles = from),
     ("m_vecVelocity", |to, from| to.velocity = from),
+    ("m_vecMins", |to, from| to.hull[0] = from),
+    ("m_vecMaxs", |to, from| to.hull[1] = from),
     ("m_angEyeAngles", |to, from| to.player.eye_angles = from),
     ("m_vecViewOffset", |to, from| to.player.eye_height = from.z),
 ];

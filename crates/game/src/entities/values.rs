@@ -119,7 +119,7 @@ impl PropType for Vec3 {
     /// Some vectors are sent axis by axis, or with the height apart.
     fn read(values: &Values, key: Key) -> Self {
         let mut whole = Vec3::ZERO;
-        for (part, value) in values.starting_at(key).iter().take(3) {
+        for (part, value) in values.starting_at(key).take(3) {
             match (part.0 - key.0, value) {
                 (0, Scalar::Vector(vector)) => whole = *vector,
                 (0, &Scalar::VectorXY([x, y])) => {
@@ -135,20 +135,27 @@ impl PropType for Vec3 {
 
 /// The props that have been set, in order of key. Most of a class's never are.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Values(Vec<(Key, Scalar)>);
+pub struct Values {
+    /// Apart from the values, so that a search reads little memory.
+    keys: Vec<Key>,
+    scalars: Vec<Scalar>,
+}
 
 impl Values {
     pub(super) fn with_capacity(props: usize) -> Self {
-        Self(Vec::with_capacity(props.min(VALUE_LIMIT)))
+        Self {
+            keys: Vec::with_capacity(props.min(VALUE_LIMIT)),
+            scalars: Vec::with_capacity(props.min(VALUE_LIMIT)),
+        }
     }
 
-    fn starting_at(&self, key: Key) -> &[(Key, Scalar)] {
-        &self.0[self.0.partition_point(|it| it.0 < key)..]
+    fn starting_at(&self, key: Key) -> impl Iterator<Item = (Key, &Scalar)> {
+        let first = self.keys.partition_point(|&it| it < key);
+        (self.keys[first..].iter().copied()).zip(&self.scalars[first..])
     }
 
     pub fn find(&self, key: Key) -> Option<&Scalar> {
-        let (found, value) = self.starting_at(key).first()?;
-        (*found == key).then_some(value)
+        self.scalars.get(self.keys.binary_search(&key).ok()?)
     }
 
     pub fn get<T: PropType>(&self, prop: Prop<T>) -> T {
@@ -173,7 +180,7 @@ impl Values {
     }
 
     pub fn raw_elements(&self, array: Key) -> impl Iterator<Item = (usize, &Scalar)> {
-        let elements = self.starting_at(array.at(0)).iter();
+        let elements = self.starting_at(array.at(0));
         let elements = elements.take_while(move |it| it.0.at(0) == array.at(0));
         elements.map(|(key, value)| (key.element(), value))
     }
@@ -189,15 +196,21 @@ impl Values {
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = Key> {
-        self.0.iter().map(|it| it.0)
+        self.keys.iter().copied()
     }
 
     /// Returns what was there.
     pub(super) fn replace(&mut self, key: Key, value: Option<Scalar>) -> Option<Scalar> {
-        match (self.0.binary_search_by_key(&key, |it| it.0), value) {
-            (Ok(at), Some(value)) => return Some(std::mem::replace(&mut self.0[at].1, value)),
-            (Ok(at), None) => return Some(self.0.remove(at).1),
-            (Err(at), Some(value)) if self.0.len() < VALUE_LIMIT => self.0.insert(at, (key, value)),
+        match (self.keys.binary_search(&key), value) {
+            (Ok(at), Some(value)) => return Some(std::mem::replace(&mut self.scalars[at], value)),
+            (Ok(at), None) => {
+                self.keys.remove(at);
+                return Some(self.scalars.remove(at));
+            }
+            (Err(at), Some(value)) if self.keys.len() < VALUE_LIMIT => {
+                self.keys.insert(at, key);
+                self.scalars.insert(at, value);
+            }
             (Err(_), _) => {}
         }
         None

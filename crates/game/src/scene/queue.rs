@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use shm_protocol::scene::{Frame, MaterialId, Parameters, ToRender};
+use shm_protocol::scene::{Camera, Frame, MaterialId, Parameters, ToRender};
 
 use super::Scene;
 
@@ -80,6 +80,10 @@ impl Queue {
 }
 
 impl Scene {
+    pub(crate) fn expect_view(&mut self, camera: Camera) {
+        self.queue.push(ToRender::Expect(camera));
+    }
+
     /// Whether the renderer is so far behind that scripts should not draw another frame yet.
     pub fn is_congested(&self) -> bool {
         self.queue.waiting_lists >= WAITING_LISTS

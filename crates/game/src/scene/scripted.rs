@@ -22,6 +22,7 @@ impl Game {
     pub fn draw_model(&mut self, entity: EntityHandle, instance: Instance) -> Result<(), Refusal> {
         // Players are many, and in their usual place they keep the rate that their importance gives.
         let is_usual = self.scene.pushed_projection().is_none()
+            && !(self.level.as_ref()).is_some_and(|it| it.animations.is_guests)
             && self.entities().is_some_and(|all| {
                 (all.get(entity))
                     .is_some_and(|it| it.kind == Kind::Player && all.hidden(it).is_none())

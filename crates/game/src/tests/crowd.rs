@@ -111,6 +111,22 @@ fn the_unseen_are_placed_ten_times_a_second_and_all_once_they_rest() {
 }
 
 #[test]
+fn what_is_seen_in_the_3d_sky_is_placed_in_every_frame() {
+    use crate::entities::Prop;
+    let mut crowd = Crowd::new();
+    let own = crowd.session.game.local_player().unwrap();
+    let all = crowd.session.game.entities_mut().unwrap();
+    all.set(
+        own,
+        Prop::named("m_skybox3d.origin"),
+        Vec3::new(-1200.0, -150.0, 150.0),
+    );
+    all.set(own, Prop::named("m_skybox3d.scale"), 16_u32);
+    crowd.slide(12);
+    assert_eq!(crowd.slide(20), [50 * 20; 2]);
+}
+
+#[test]
 fn without_interest_all_are_placed_in_every_frame() {
     let mut crowd = Crowd::new();
     let mut convar = crowd
