@@ -20,6 +20,17 @@ const PATCHES: &[(&str, &str, &str)] = &[
         "  while ((o = gcref(*p)) != NULL && lim-- > 0) {\n",
         "if (o->gch.gct == ~LJ_TCDATA && gmod_sweep_alike(g, p, &lim)) continue;",
     ),
+    // Under a script's hook every trace exits at its start. Each would get a chain of others that do too.
+    (
+        "lj_trace.c",
+        "static void trace_hotside(jit_State *J, const BCIns *pc)\n{\n",
+        "if (J2G(J)->hookmask & (LUA_MASKLINE|LUA_MASKCOUNT)) return;",
+    ),
+    (
+        "lj_trace.c",
+        "  hotcount_set(J2GG(J), pc, J->param[JIT_P_hotloop]*HOTCOUNT_LOOP);\n",
+        "if (J2G(J)->hookmask & (LUA_MASKLINE|LUA_MASKCOUNT)) { ERRNO_RESTORE return; }",
+    ),
     (
         "lib_debug.c",
         "  name = lua_getlocal(L1, &ar, slot);\n",
@@ -64,6 +75,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let sources = Path::new(&std::env::var("OUT_DIR")?).join("luajit-build/src");
     let mut build = cc::Build::new();
     build.opt_level(2).debug(false).warnings(false);
+    // As LuaJIT's makefile has it.
+    build.define("LUAJIT_UNWIND_EXTERNAL", None);
     build.include(&sources).file(ADDITIONS);
     let archive = luajit.lib_dir().join("libluajit.a");
     let (mut remove, mut add) = (build.get_archiver(), build.get_archiver());

@@ -1,8 +1,8 @@
 -- The `input` library: the state of keys, the cursor, and what keys are bound to.
 local engine = ...
-local input, gsub, lower, find, upper = engine.library("input"), string.gsub, string.lower, string.find, string.upper
+local input, upper = engine.library("input"), string.upper
 
-local LAST_KEY, LAST_CODE = 106, 113
+local LAST_KEY = 106
 local SHIFTS, CONTROLS = { KEY_LSHIFT, KEY_RSHIFT }, { KEY_LCONTROL, KEY_RCONTROL }
 
 local down, trapped, is_trapping = {}, nil, false
@@ -57,18 +57,9 @@ function input.LookupKeyBinding(code)
 	return command ~= "" and command or nil
 end
 
-local function bare(command, is_exact) return is_exact and lower(command) or lower((gsub(command, "^%+", ""))) end
-
 function input.LookupBinding(command, is_exact)
-	local wanted, partial = bare(engine.text(command, 1), is_exact), nil
-	for code = 1, LAST_CODE do
-		local bound = bare(engine.key_bind(code) or "", is_exact)
-		if bound == wanted and bound ~= "" then return (key_name(code)) end
-		if not is_exact and wanted ~= "" and find(" " .. bound .. " ", " " .. wanted .. " ", 1, true) then
-			partial = partial or code
-		end
-	end
-	return partial and key_name(partial)
+	local code = engine.bound_key(engine.text(command, 1), is_exact)
+	return code and key_name(code) or nil
 end
 
 function input.StartKeyTrapping() is_trapping, trapped = true, nil end

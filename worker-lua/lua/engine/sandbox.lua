@@ -69,12 +69,13 @@ VERSION, VERSIONSTR, NETVERSIONSTR, BRANCH = 250723, "2025.07.23", "2025.03.26",
 -- There is no collection when memory runs out, so garbage may pile up only while there is room.
 -- This is decided at the end of each cycle, by a finalizer that leaves a successor.
 local collectgarbage, newproxy, pacers, plenty = collectgarbage, newproxy, newproxy(true), engine.memory_limit() / 1024 / 8
--- While garbage is made fast, a small heap may grow by this many kilobytes, or it would be marked over and over.
+-- While scripts load or garbage is made fast, a small heap may grow by this many kilobytes, or it would be marked over and over.
 local least_growth, max, min = math.min(32768, plenty), math.max, math.min
 local BUSY_FRAMES, last_frame = 8, nil
 getmetatable(pacers).__gc = function()
 	local held, frame = collectgarbage("count"), engine.frames or 0
-	local growth = last_frame and frame - last_frame < BUSY_FRAMES and least_growth or 0
+	local is_busy = frame == 0 or last_frame and frame - last_frame < BUSY_FRAMES
+	local growth = is_busy and least_growth or 0
 	last_frame = frame > 0 and frame or nil
 	collectgarbage("setpause", held < plenty and 100 + min(max(100, 100 * growth / held), 1900) or 120)
 	newproxy(pacers)

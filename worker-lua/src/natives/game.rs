@@ -1,4 +1,4 @@
-//! Time, the screen, the level and key binds.
+//! Time, the screen and the level.
 
 use shm_protocol::feed::Level;
 
@@ -20,16 +20,8 @@ pub(super) const NATIVES: Library = &[
     ("engine.is_replay", |call| call.push_bool(call.host.files.is_replay)),
     ("game.GetMap", |call| call.push_text(call.game.map_name())),
     ("game.MaxPlayers", |call| call.push_number(level(call)?.max_players)),
-    ("input.LookupBinding", lookup_binding),
 ];
 
 fn level<'a>(call: &'a Call<'_>) -> Outcome<&'a Level> {
     Ok(call.game.level().ok_or("there is no level")?)
-}
-
-/// Finds `+jump` for `jump` too.
-fn lookup_binding(call: &mut Call<'_>) -> Outcome {
-    let command = call.text(1)?;
-    let key = (call.game.key_for(&command)).or_else(|| call.game.key_for(&format!("+{command}")));
-    key.map_or(Ok(()), |key| call.push_text(key.name()))
 }

@@ -25,6 +25,7 @@ pub(super) const NATIVES: Library = &[
     ("engine.key_name", |call| key(call).map_or(Ok(()), |key| call.push_text(key.name()))),
     ("engine.key_code", |call| call.push_number(Key::from_name(&call.text(1)?).map_or(-1, |it| i32::from(it.code())))),
     ("engine.key_bind", |call| key(call).map(|key| call.game.bind_of(key)).map_or(Ok(()), |it| call.push_text(it))),
+    ("engine.bound_key", bound_key),
     ("engine.asks_for_scores", |call| call.push_bool(call.game.asks_for_scores())),
     ("engine.panel_wish", wish),
     ("engine.panel_wants_cursor", |call| call.push_bool(call.tree().wants_cursor())),
@@ -38,6 +39,27 @@ pub(super) const NATIVES: Library = &[
     ("engine.panel_tab_neighbour", |call| call.push_panel(call.tree().tab_neighbour(call.panel(1)?, call.is_true(2), call.is_true(3)))),
     ("engine.panel_set_cursor", set_cursor),
 ];
+
+/// `(command, is exact)`: returns the code of the first key that is bound to it. Unless it is exact, a
+/// leading `+` does not count, and failing that a bind may have it among other words.
+fn bound_key(call: &mut Call<'_>) -> Outcome {
+    fn bare(command: &str, is_exact: bool) -> &str {
+        (command.strip_prefix('+').filter(|_| !is_exact)).unwrap_or(command)
+    }
+    let (command, is_exact) = (call.text(1)?, call.is_true(2));
+    let wanted = bare(&command, is_exact);
+    let binds = || Key::all().map(|key| (key, bare(call.game.bind_of(key), is_exact)));
+    let has_it = |bound: &str| {
+        let starts = bound.match_indices(' ').map(|it| it.0 + 1).chain([0]);
+        let mut parts = starts.filter_map(|it| bound[it..].split_at_checked(wanted.len()));
+        parts.any(|(part, rest)| {
+            part.eq_ignore_ascii_case(wanted) && (rest.is_empty() || rest.starts_with(' '))
+        })
+    };
+    let whole = binds().find(|it| it.1.eq_ignore_ascii_case(wanted));
+    let found = whole.or_else(|| binds().find(|it| !is_exact && has_it(it.1)));
+    (found.filter(|_| !wanted.is_empty())).map_or(Ok(()), |it| call.push_number(it.0.code()))
+}
 
 #[rustfmt::skip]
 const CURSORS: [(&str, CursorShape); 13] = {

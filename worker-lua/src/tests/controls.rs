@@ -52,3 +52,21 @@ fn scripts_slow_the_mouse_or_take_it_over() {
     );
     assert_eq!(rolled, Vec3::Z * 15.0);
 }
+
+#[test]
+fn a_binding_is_found_whole_and_else_by_its_words() {
+    let mut realm = super::Realm::with_addon(&[]);
+    for (key, command) in [
+        ("a", "say x; impulse 100"),
+        ("b", "+USE"),
+        ("c", "impulse 100"),
+        ("d", "use gun"),
+    ] {
+        let key = tier::keys::Key::from_name(key).unwrap();
+        realm.game.bind(key, command.into());
+    }
+    super::output();
+    let look = "local f = input.LookupBinding print(f'use', f('+use', true), f('use', true), f'impulse 100', f'gun', f'impulse 1', f'', f'say')";
+    realm.command(&["lua_run_cl", look]);
+    assert_eq!(super::output(), ["b\tb\tnil\tc\td\tnil\tnil\ta"]);
+}

@@ -93,3 +93,53 @@ fn entities_that_are_unseen_or_over_the_budget_are_not_drawn_but_think_and_sound
     assert_eq!(tell("1").trim(), "10 11 11 10");
     assert_eq!(tell("0").trim(), "11 11 11 11");
 }
+
+/// A count hook sees every instruction, since no compiled code runs under one.
+#[test]
+fn sleeping_props_add_no_lua_instructions_to_a_frame() {
+    const COUNT: &str = r#"
+        local engine = ...
+        engine.instructions = 0
+        engine.debug.sethook(function() engine.instructions = engine.instructions + 100 end, "", 100)
+    "#;
+    let [few, many] = [20, 400].map(|props| {
+        let stage = &mut Stage::new(&Setting {
+            has_map: true,
+            has_server: true,
+            crowd: Some([4, props, 0]),
+            ..Setting::default()
+        });
+        (0..60).for_each(|_| stage.frame());
+        let (vm, game) = (stage.realm.scripts.vm.as_ref(), &mut stage.realm.game);
+        vm.unwrap().run_private("count", COUNT, game).unwrap();
+        (0..50).for_each(|_| stage.frame());
+        let vm = stage.realm.scripts.vm.as_ref().unwrap();
+        vm.get::<u32>("instructions").unwrap() / 50
+    });
+    assert!(
+        few > 1000 && many < few * 11 / 10 && many < 40_000,
+        "{few} {many}"
+    );
+}
+
+#[test]
+fn nothing_is_compiled_under_a_scripts_hook() {
+    const TRACES: &str = r#"
+        local engine, count = ..., 0
+        local about = engine.debug.getregistry()._PRELOAD["jit.util"]().traceinfo
+        engine.jit.off(true)
+        for number = 1, 8000 do count = count + (about(number) and 1 or 0) end
+        engine.traces = count
+    "#;
+    let mut realm = super::Realm::with_addon(&[]);
+    let mut traces_after = |code| {
+        realm.command(&["lua_run_cl", code]);
+        let vm = realm.scripts.vm.as_ref().unwrap();
+        vm.run_private("count", TRACES, &mut realm.game).unwrap();
+        vm.get::<u32>("traces").unwrap()
+    };
+    let before =
+        traces_after("function sum() local n = 0 for i = 1, 3000 do n = n + i end end sum()");
+    let after = traces_after("debug.sethook(function() end, '', 2000) sum() debug.sethook()");
+    assert!(before > 0 && after < before + 10, "{before} {after}");
+}
