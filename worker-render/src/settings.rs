@@ -84,6 +84,8 @@ pub struct Settings {
     /// Whether models are lit at each pixel even where their materials do not need it.
     pub pixel_lighting: bool,
     pub debug_view: DebugView,
+    /// Whether the world's draws reach the GPU without their triangles.
+    pub is_stubbed: bool,
     pub auto_exposure: bool,
     /// Multiplies the scene's light.
     pub exposure: f32,
@@ -126,6 +128,7 @@ impl Settings {
                 1 => DebugView::Light,
                 _ => DebugView::Overdraw,
             },
+            is_stubbed: convars.is_on("mat_stub"),
             auto_exposure: convars.is_on("r_autoexposure"),
             exposure: convars.number("r_exposure"),
             tone_map: convars.is_on("r_tonemap"),

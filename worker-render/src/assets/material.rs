@@ -47,6 +47,9 @@ pub struct Material {
     pub is_textured: bool,
     /// As it was read, but for the texts that scripts have set since.
     pub written: vmt::Material,
+    /// On a software rasteriser, a hash of how its textures are read. Mesa compiles a pipeline for each
+    /// way, and of those that share a pipeline finds only the first in its cache at the next launch.
+    pub sampling: u32,
     pub(super) source: Source,
     pub(super) family: &'static Family,
     pub(super) values: Values,
@@ -77,6 +80,7 @@ impl Material {
             values.set(tint, Value::Number(1.0));
         }
         Self {
+            sampling: 0,
             name,
             kind: family.kind,
             state: State::OPAQUE,

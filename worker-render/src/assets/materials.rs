@@ -1,11 +1,12 @@
 //! The table of materials. Each has its index at once, and is drawn when its files have arrived.
 
+use std::hash::BuildHasher;
 use std::ops::Index;
 
 use anyhow::Result;
 use formats::vmt;
 use formats::vtf::TextureFlags;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use shm_protocol::guest::GuestId;
 use wgpu::BindingResource;
 
@@ -15,6 +16,7 @@ use super::layers::Layer;
 use super::loader::{Loaded, Loader};
 use super::material::{Material, Source};
 use super::proxies::{Moment, Proxy};
+use super::recent_groups::{RecentGroups, Resources};
 use super::texture_table::{CHECKERBOARD, ERROR_RED, Found, GLYPHS, TextureTable};
 use super::uniform::Uniform;
 use super::values::Value;
@@ -75,6 +77,7 @@ pub struct Materials {
     /// By binding.
     uniforms: Vec<Uniform>,
     groups: Vec<wgpu::BindGroup>,
+    recent: RecentGroups,
 }
 
 impl Index<MaterialIndex> for Materials {
@@ -131,6 +134,7 @@ impl Materials {
             bound: FxHashMap::default(),
             uniforms: Vec::new(),
             groups: Vec::new(),
+            recent: RecentGroups::default(),
         };
         let daylight = [
             ("$topcolor", "[.04 .16 .6]"),
@@ -155,12 +159,18 @@ impl Materials {
     pub(super) fn forget_loaded(&mut self) {
         self.list.truncate(MaterialIndex::BUILT_IN);
         self.textures.forget_files();
+        self.forget_groups();
         self.names.clear();
         self.other_paths.clear();
         self.free.clear();
         self.guests.clear();
         self.orphans.clear();
         self.waiting.clear();
+    }
+
+    /// Lets go of the textures that no material has now.
+    pub fn forget_groups(&mut self) {
+        self.recent = RecentGroups::default();
     }
 
     /// A place for a material that is not drawn yet.
@@ -415,20 +425,27 @@ impl Materials {
         let asked = material.number(draw_list::built_in::SAMPLING);
         let flags = asked.map_or(flags, |it| TextureFlags::from_bits_truncate(it as u32));
         let samplers = [flags, TextureFlags::empty()].map(|flags| table.sampler(flags));
-        let resources: [_; 3 + Layer::ALL.len()] = std::array::from_fn(|binding| match binding {
-            0 => BindingResource::Buffer(wgpu::BufferBinding {
-                buffer: &self.buffer,
-                offset: 0,
-                size: wgpu::BufferSize::new(UNIFORM_SIZE as u64),
-            }),
-            1 | 2 => BindingResource::Sampler(&samplers[binding - 1]),
-            _ => {
-                let spare = [&table.white, &table.black_cube][usize::from(binding == 3)];
-                let texture = material.textures[binding - 3].as_ref().unwrap_or(spare);
-                BindingResource::TextureView(&texture.view)
-            }
+        let views = std::array::from_fn(|layer| {
+            let spare = [&table.white, &table.black_cube][usize::from(layer == 0)];
+            (material.textures[layer].as_ref().unwrap_or(spare).view).clone()
         });
-        material.group = Some(self.gpu.bind(&self.layout, resources));
+        if self.gpu.is_software() {
+            material.sampling = sampling(flags, &views);
+        }
+        let make = |(samplers, views): &Resources| {
+            let resource = |binding| match binding {
+                0 => BindingResource::Buffer(wgpu::BufferBinding {
+                    buffer: &self.buffer,
+                    offset: 0,
+                    size: wgpu::BufferSize::new(UNIFORM_SIZE as u64),
+                }),
+                1 | 2 => BindingResource::Sampler(&samplers[binding - 1]),
+                _ => BindingResource::TextureView(&views[binding - 3]),
+            };
+            let resources: [_; 3 + Layer::ALL.len()] = std::array::from_fn(resource);
+            self.gpu.bind(&self.layout, resources)
+        };
+        material.group = Some(self.recent.get((samplers, views), make));
         material.refresh();
         self.bound.remove(&index);
     }
@@ -437,6 +454,7 @@ impl Materials {
         self.bound.clear();
         self.uniforms.clear();
         self.groups.clear();
+        self.recent.grow_older();
     }
 
     /// Runs a material's proxies, once a frame, and notes how it is now. `None` if it is not drawn.
@@ -465,6 +483,16 @@ impl Materials {
         let offset = binding * UNIFORM_SIZE as u32;
         pass.set_bind_group(1, &self.groups[binding as usize], &[offset]);
     }
+}
+
+fn sampling(flags: TextureFlags, views: &[wgpu::TextureView; Layer::ALL.len()]) -> u32 {
+    use TextureFlags as T;
+    let flags = flags & (T::CLAMP_S | T::CLAMP_T | T::POINT_SAMPLE | T::NO_MIP);
+    let kinds = views.each_ref().map(wgpu::TextureView::texture).map(|it| {
+        let sides = [it.width(), it.height()].map(u32::is_power_of_two);
+        (it.format(), sides, it.mip_level_count() == 1)
+    });
+    FxBuildHasher.hash_one((flags.bits(), kinds)) as u32
 }
 
 fn read(loader: &mut Loader, index: MaterialIndex, name: String, others: Vec<String>) {

@@ -14,6 +14,7 @@ mod materials;
 mod mesh;
 mod models;
 mod proxies;
+mod recent_groups;
 mod residency;
 pub mod rig;
 mod stored_model;

@@ -57,6 +57,7 @@ impl Compiled {
                 shader: paint.shader,
                 state: paint.state,
                 target: Target::flat(format),
+                sampling: scene.sampling(paint, Target::flat(format)),
             };
             if last != Some(key) && !scene.pipelines.has(&key) {
                 if self.0.len() == most {

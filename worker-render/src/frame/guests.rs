@@ -120,7 +120,8 @@ impl Renderer {
                     _ => self.as_guest(id, &mut guest, |it| it.obey_guest(id, message)),
                 };
                 if let Some((frame, survey)) = shown {
-                    (guest.frame, guest.survey) = (frame, survey);
+                    guest.survey = survey;
+                    std::mem::replace(&mut guest.frame, frame).recycle();
                 }
                 for refusal in guest.realm.ledger.news() {
                     tracing::warn!("some drawing of {} was refused: {refusal}", id.name());
@@ -186,7 +187,10 @@ impl Renderer {
                 }
                 return Some((frame, survey));
             }
-            ToRender::Paint(mut frame) => self.paint_for(id, &mut frame, None),
+            ToRender::Paint(mut frame) => {
+                self.paint_for(id, &mut frame, None);
+                frame.recycle();
+            }
             ToRender::Read { ticket, mut frame } => self.paint_for(id, &mut frame, Some(ticket)),
             ToRender::Material(id, _) if is_defined(id) => {
                 realm.ledger.note(Err(Refusal::Handle));

@@ -12,6 +12,7 @@ mod overrides;
 mod pictures;
 mod plan;
 mod realm;
+mod rehearsal;
 mod replay;
 mod run;
 mod surfaces;
@@ -26,7 +27,7 @@ mod world;
 use anyhow::Result;
 use draw_list::Ledger;
 use image::RgbaImage;
-use shm_protocol::scene::{Frame, Pixels, ToRender};
+use shm_protocol::scene::{Camera, Frame, Pixels, ToRender};
 use tier::mounts::MountTable;
 
 use crate::gpu::{Gpu, target};
@@ -83,6 +84,9 @@ pub struct Renderer {
     frame: (Frame, Survey),
     /// The newest frame's picture, once it is drawn, if it cannot be drawn again.
     kept: Option<wgpu::TextureView>,
+    /// A view that has yet to be rehearsed.
+    expected: Option<Camera>,
+    unshown: std::collections::VecDeque<wgpu::SubmissionIndex>,
     replies: Vec<Pixels>,
     screen: Screen,
     plan: Plan,
@@ -121,6 +125,8 @@ impl Renderer {
             guests: Default::default(),
             frame: Default::default(),
             kept: None,
+            expected: None,
+            unshown: Default::default(),
             replies: Vec::new(),
             screen: Screen::new(gpu, [1, 1], format),
             shadows: None,
@@ -154,6 +160,7 @@ impl Renderer {
             self.scene.foresee_view();
             self.scene.poll();
         }
+        self.rehearse();
         self.scene.loading().is_some()
     }
 
@@ -221,7 +228,9 @@ impl Renderer {
             ToRender::Picture(picture) => realm.add_picture(picture, &mut scene.assets),
             ToRender::Recipe(id, recipe) => realm.add_material(id, recipe, scene),
             ToRender::Parameters(id, parameters) => realm.set_parameters(id, parameters, scene),
+            ToRender::Expect(camera) => self.expected = Some(camera),
             ToRender::Reset { ref map } => {
+                self.expected = None;
                 realm.forget(&mut scene.assets);
                 self.compiled.reset(&scene.pipelines);
                 self.encoder.copier.forget_sources();

@@ -53,6 +53,7 @@ impl Realm {
         for name in self.pictures.drain(..) {
             assets.name_texture(&name, None);
         }
+        assets.materials.forget_groups();
     }
 
     pub fn add_target(
@@ -141,8 +142,12 @@ impl Realm {
             return;
         }
         self.changed.insert(index);
-        let before = scene.assets.materials[index].text(name).unwrap_or_default();
-        self.changes.push((index, name.clone(), before.into()));
+        // Only a parameter's first value is needed, and one is often changed for each of many draws.
+        let mut lately = self.changes.iter().rev().take(16);
+        if !lately.any(|it| it.0 == index && it.1 == *name) {
+            let before = scene.assets.materials[index].text(name).unwrap_or_default();
+            self.changes.push((index, name.clone(), before.into()));
+        }
         (scene.assets).set_parameter(index, name, Value::Text(text.clone()));
     }
 

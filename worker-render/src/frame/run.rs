@@ -21,6 +21,8 @@ const MAX_OVERDRAW: f32 = 256.0;
 const MAX_TARGET_PIXELS: f32 = (1 << 29) as f32;
 /// A plan is made again if it lacked a file or room for glyphs.
 const MAX_PLANS: usize = 4;
+/// Runs that are not shown, and that a GPU may have yet to finish.
+const MAX_UNSHOWN: usize = 16;
 /// The most bytes of a picture in one message.
 const PART: usize = 1 << 20;
 
@@ -63,7 +65,7 @@ impl Renderer {
             if waits {
                 self.scene.settle();
             }
-            let planned = self.make_plan(run);
+            let planned = runtime::planning(|| self.make_plan(run));
             waits = run.is_complete && self.scene.assets.loader.is_busy()
                 || run.is_patient && planned.lacks_files;
             if plans.next() == Some(MAX_PLANS) || !(self.glyphs.clear_if_full() || waits) {
@@ -182,6 +184,21 @@ impl Renderer {
         }
     }
 
+    /// Nothing else keeps such frames from piling up. Waiting for the newest would also wait for the
+    /// last frame that was shown, and leave a GPU idle.
+    pub(super) fn submit_unshown(&mut self, commands: wgpu::CommandBuffer) {
+        let gpu = &self.scene.assets.gpu;
+        self.unshown.extend(gpu.queue.submit([commands]));
+        let most = if gpu.is_software() { 1 } else { MAX_UNSHOWN };
+        if self.unshown.len() > most {
+            // A failure is reported with the next frame.
+            let _ = gpu.device.poll(wgpu::PollType::Wait {
+                submission_index: self.unshown.pop_front(),
+                timeout: None,
+            });
+        }
+    }
+
     /// Draws a frame for what it writes to targets. With a ticket, the realm gets its pixels.
     pub(super) fn paint(&mut self, frame: &Frame, ticket: Option<u32>) {
         let _busy = runtime::busy(Activity::WaitingForGpu);
@@ -198,9 +215,7 @@ impl Renderer {
             keeps_screen: needs_screen,
             is_complete: false,
         });
-        self.scene.assets.gpu.queue.submit([commands]);
-        // Nothing else keeps such frames from piling up. A failure is reported with the next frame.
-        let _ = self.scene.assets.gpu.finish();
+        self.submit_unshown(commands);
         let Some(ticket) = ticket else {
             return;
         };

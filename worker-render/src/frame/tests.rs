@@ -1,4 +1,4 @@
-//! What a steady frame allocates.
+//! What a steady frame allocates, and what a first one compiles.
 
 use glam::{Vec2, Vec3};
 use shm_protocol::effects::{Changes, Effect, EffectId, Rope};
@@ -69,8 +69,14 @@ fn messages(step: u32, props: u32) -> Vec<ToRender> {
     ]
 }
 
-#[test]
-fn taking_changes_and_planning_a_busy_frame_allocate_nothing() {
+fn reset() -> ToRender {
+    ToRender::Reset {
+        map: Some("practice".into()),
+    }
+}
+
+/// With the practice map and [`MODELS`] on their way.
+fn practising() -> Renderer {
     let folder = std::env::current_exe()
         .unwrap()
         .ancestors()
@@ -80,13 +86,17 @@ fn taking_changes_and_planning_a_busy_frame_allocate_nothing() {
     let content = practice::content::install(&folder).unwrap();
     let mut renderer = Renderer::offscreen(&GPU, &mounts(&content), Detail::Full).unwrap();
     renderer.set_settings(Settings::default());
-    let reset = || ToRender::Reset {
-        map: Some("practice".into()),
-    };
     let models = (0..)
         .zip(MODELS)
         .map(|(id, it)| ToRender::Model(ModelId(id), format!("models/practice/{it}.mdl")));
-    renderer.apply([reset()].into_iter().chain(models).chain(messages(0, 500)));
+    renderer.apply([reset()].into_iter().chain(models));
+    renderer
+}
+
+#[test]
+fn taking_changes_and_planning_a_busy_frame_allocate_nothing() {
+    let mut renderer = practising();
+    renderer.apply(messages(0, 500));
     renderer.apply_guest(
         GuestId::all().next().unwrap(),
         Default::default(),
@@ -121,4 +131,28 @@ fn taking_changes_and_planning_a_busy_frame_allocate_nothing() {
         renderer.scene.await_readings();
     }
     assert_eq!(allocations[80..], [0; 16]);
+}
+
+#[test]
+fn a_rehearsal_leaves_the_first_frame_no_pipeline_to_compile() {
+    let (mut renderer, mut first) = (practising(), messages(0, 500));
+    let Some(ToRender::Frame(mut frame)) = first.pop() else {
+        unreachable!()
+    };
+    frame.views[0].commands.truncate(4);
+    // Impostors are asked for by one frame and made by later ones.
+    renderer.settings.interest.impostor_size = 0.0;
+    renderer.set_settings(renderer.settings);
+    renderer.resize([320, 180]);
+    let camera = frame.views[0].camera.unwrap();
+    renderer.apply(first.into_iter().chain([ToRender::Expect(camera)]));
+    renderer.scene.settle();
+    assert!(!renderer.load_ahead());
+    // The pool then compiles for that kind of view, though not the sky's or the shadows' pipelines.
+    renderer.scene.settle();
+    let rehearsed = renderer.compiled_pipelines();
+    renderer.apply([ToRender::Frame(frame)]);
+    renderer.glimpse([320, 180]).unwrap();
+    assert!(renderer.counts().draws > 5);
+    assert_eq!(renderer.compiled_pipelines(), rehearsed);
 }

@@ -6,6 +6,7 @@ pub mod pipelines;
 pub mod programs;
 pub mod scatter;
 pub mod slots;
+mod specialising;
 pub mod state;
 pub mod stream;
 pub mod target;
@@ -29,6 +30,7 @@ pub struct Gpu {
     /// The first thing that went wrong on the device. Nothing works after it.
     failure: Arc<OnceLock<String>>,
     kernels: Arc<kernel::Compiled>,
+    is_software: bool,
 }
 
 impl Gpu {
@@ -87,6 +89,7 @@ impl Gpu {
             failed.get_or_init(|| format!("the graphics device failed: {error}"));
         }));
         Ok(Self {
+            is_software: adapter.get_info().device_type == wgpu::DeviceType::Cpu,
             adapter,
             device,
             queue,
@@ -119,7 +122,7 @@ impl Gpu {
     }
 
     pub(crate) fn is_software(&self) -> bool {
-        self.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+        self.is_software
     }
 
     pub(crate) fn draws_indirectly(&self) -> bool {

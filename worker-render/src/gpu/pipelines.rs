@@ -7,7 +7,7 @@ use shm_protocol::status::Activity;
 use wgpu::{TextureFormat, TextureViewDimension as Shape};
 
 use super::Gpu;
-use super::programs::{Program, Shader};
+use super::programs::Shader;
 use super::slots::{self, Slots, layout};
 use super::state::State;
 
@@ -49,6 +49,8 @@ pub struct PipelineKey {
     pub shader: Shader,
     pub state: State,
     pub target: Target,
+    /// See [`crate::assets::Material::sampling`].
+    pub sampling: u32,
 }
 
 /// Values that take long to make, by any thread, without holding up the others.
@@ -84,7 +86,6 @@ struct Shared {
     /// Without the slots, and with them.
     layouts: [wgpu::PipelineLayout; 2],
     placeholders: slots::Placeholders,
-    modules: Memo<&'static Program, wgpu::ShaderModule>,
     built: Memo<PipelineKey, wgpu::RenderPipeline>,
     slot_groups: Memo<Slots, wgpu::BindGroup>,
 }
@@ -120,7 +121,6 @@ impl Pipelines {
             layouts: [2, 3].map(layout),
             groups,
             placeholders: slots::Placeholders::new(gpu),
-            modules: Memo::new(),
             built: Memo::new(),
             slot_groups: Memo::new(),
         }))
@@ -177,19 +177,10 @@ impl Pipelines {
 
     fn build(&self, key: &PipelineKey) -> wgpu::RenderPipeline {
         let (shared, program, color) = (&*self.0, key.shader.program, key.target.color);
-        let module = shared.modules.get(program, || {
-            (shared.gpu.device).create_shader_module(wgpu::ShaderModuleDescriptor {
-                label: Some(program.name),
-                source: wgpu::ShaderSource::Wgsl(program.text().into()),
-            })
+        let module = (shared.gpu.device).create_shader_module(wgpu::ShaderModuleDescriptor {
+            label: Some(program.name),
+            source: super::specialising::source(key.shader, color != Some(HDR_FORMAT)),
         });
-        let compilation_options = wgpu::PipelineCompilationOptions {
-            constants: &[
-                ("features", key.shader.features.bits().into()),
-                ("encodes", u8::from(color != Some(HDR_FORMAT)).into()),
-            ],
-            ..Default::default()
-        };
         let target = color.map(|format| wgpu::ColorTargetState {
             format,
             blend: key.state.blend,
@@ -202,7 +193,7 @@ impl Pipelines {
             vertex: wgpu::VertexState {
                 module: &module,
                 entry_point: Some(program.vertex),
-                compilation_options: compilation_options.clone(),
+                compilation_options: Default::default(),
                 buffers: program.buffers,
             },
             primitive: wgpu::PrimitiveState {
@@ -219,7 +210,7 @@ impl Pipelines {
             fragment: Some(wgpu::FragmentState {
                 module: &module,
                 entry_point: Some(program.fragment),
-                compilation_options,
+                compilation_options: Default::default(),
                 targets: &targets[..usize::from(color.is_some())],
             }),
             multiview_mask: None,

@@ -11,7 +11,7 @@ use super::passes::MeshDraw;
 use super::shots::{MAX_VIEWS, Paint};
 use super::viewpoint::ViewUniform;
 use crate::gpu::Gpu;
-use crate::gpu::pipelines::{PipelineKey, Target};
+use crate::gpu::pipelines::{HDR_FORMAT, PipelineKey, Target};
 use crate::gpu::stream::Stream;
 use crate::map::cubemaps::Cubemaps;
 use crate::map::styles::Levels;
@@ -29,6 +29,8 @@ pub(super) struct Bindings {
     /// With the records that it binds, which are replaced along with the map, and the poses.
     group: Option<([wgpu::Buffer; 2], wgpu::BindGroup)>,
     recorded: Cell<(usize, u64)>,
+    /// Under `mat_stub`, zeros in place of the indirect draws' commands.
+    blank_orders: Option<wgpu::Buffer>,
 }
 
 impl Bindings {
@@ -44,6 +46,7 @@ impl Bindings {
             }),
             group: None,
             recorded: Cell::default(),
+            blank_orders: None,
         }
     }
 }
@@ -87,6 +90,14 @@ impl Scene {
         }
         self.orders.take_census(gpu, encoder, is_counted);
         self.bake(encoder);
+        let (blank, size) = (
+            self.bindings.blank_orders.take(),
+            self.orders.buffer.0.size(),
+        );
+        self.bindings.blank_orders = self.settings.is_stubbed.then(|| {
+            let new = || (self.assets.gpu).buffer(size as usize, BufferUsages::INDIRECT);
+            blank.filter(|it| it.size() == size).unwrap_or_else(new)
+        });
         (sent, bytes + self.upload_effects(encoder))
     }
 
@@ -108,6 +119,14 @@ impl Scene {
                 break;
             }
             std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    /// Of a pipeline's key. Only the world's surfaces are worth telling apart.
+    pub fn sampling(&self, paint: &Paint, target: Target) -> u32 {
+        match target == Target::HDR {
+            true => self.assets.materials[paint.material].sampling,
+            false => 0,
         }
     }
 
@@ -171,12 +190,14 @@ pub struct Recorder<'a, 'pass> {
 impl<'a> Recorder<'a, '_> {
     pub fn paint(&mut self, paint: &Paint) {
         let (scene, old) = (self.scene, self.paint.replace(*paint));
-        if old.is_none_or(|old| (old.shader, old.state) != (paint.shader, paint.state)) {
-            self.pass.set_pipeline(&scene.pipelines.get(&PipelineKey {
-                shader: paint.shader,
-                state: paint.state,
-                target: self.target,
-            }));
+        let key = |paint: &Paint| PipelineKey {
+            shader: paint.shader,
+            state: paint.state,
+            target: self.target,
+            sampling: scene.sampling(paint, self.target),
+        };
+        if old.is_none_or(|old| key(&old) != key(paint)) {
+            self.pass.set_pipeline(&scene.pipelines.get(&key(paint)));
         }
         if old.is_none_or(|old| old.view != paint.view) {
             let group = scene.bindings.group.as_ref().map(|(_, group)| group);
@@ -199,6 +220,20 @@ impl<'a> Recorder<'a, '_> {
         (self.scene.bindings.recorded).update(|(calls, all)| (calls + 1, all + triangles));
     }
 
+    /// Only the world and its shadows are stubbed. What is baked, or drawn to a script's target, is kept.
+    fn blank_orders(&self) -> Option<&'a wgpu::Buffer> {
+        let is_worlds = self.target.color.is_none_or(|it| it == HDR_FORMAT);
+        (self.scene.bindings.blank_orders.as_ref()).filter(|_| is_worlds)
+    }
+
+    /// Under `mat_stub`, the first alone, which makes no triangle and still reaches the driver.
+    fn allowed(&self, all: &Range<u32>) -> Range<u32> {
+        match self.blank_orders() {
+            Some(_) => all.start..all.end.min(all.start + 1),
+            None => all.clone(),
+        }
+    }
+
     /// Draws vertices that have no indices.
     pub fn loose(
         &mut self,
@@ -209,7 +244,7 @@ impl<'a> Recorder<'a, '_> {
         self.instances(false);
         self.bind_vertices(buffer);
         self.count(vertices, instances);
-        self.pass.draw(vertices.clone(), instances.clone());
+        (self.pass).draw(self.allowed(vertices), self.allowed(instances));
     }
 
     /// Returns whether they were not bound already.
@@ -238,11 +273,15 @@ impl<'a> Recorder<'a, '_> {
         self.count(&draw.indices, &draw.instances);
         match indirect {
             Some(it) => (self.pass).multi_draw_indexed_indirect(
-                &scene.orders.buffer.0,
+                self.blank_orders().unwrap_or(&scene.orders.buffer.0),
                 it.offset.into(),
                 it.commands,
             ),
-            None => (self.pass).draw_indexed(draw.indices.clone(), 0, draw.instances.clone()),
+            None => (self.pass).draw_indexed(
+                self.allowed(&draw.indices),
+                0,
+                self.allowed(&draw.instances),
+            ),
         }
     }
 }

@@ -83,6 +83,7 @@ fn looking_round_neither_allocates_nor_compiles() {
                 shader: draw.paint.shader,
                 state: draw.paint.state,
                 target: Target::HDR,
+                sampling: scene.sampling(&draw.paint, Target::HDR),
             })
         };
         // The sky box is drawn in every frame, the first included.
@@ -126,6 +127,7 @@ fn spare_pipelines_cover_dynamic_lights_and_fading() {
             shader: material.shader(Shading::Normals, Features::LIGHTS),
             state: material.state(faded),
             target: Target::HDR,
+            sampling: material.sampling,
         }));
     }
     let deadline = Instant::now() + Duration::from_secs(120);

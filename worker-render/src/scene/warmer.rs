@@ -168,6 +168,7 @@ impl Scene {
             shader: clear.unwrap_or(shader),
             state: material.state(look.faded),
             target: Target::HDR,
+            sampling: material.sampling,
         })
     }
 }

@@ -1,9 +1,7 @@
 // What every program of the scene shares: its bindings, and colour, fog and clipping. Light is linear.
 
-// The bits of `Features` in gpu/programs.rs.
-override features: u32 = 0u;
-// Whether the target holds sRGB values.
-override encodes: bool = false;
+// gpu/specialising.rs supplies two things that are constant in a variant: `has`, which says whether it
+// has any of some `Features`, and `encodes`, which says whether the target holds sRGB values.
 
 // Matches `ViewUniform` in scene/viewpoint.rs.
 struct View {
@@ -151,10 +149,6 @@ struct MeshVertex {
     @location(7) bones: vec4u,
     @location(8) weights: vec4f,
     @location(9) flexes: u32,
-}
-
-fn has(feature: u32) -> bool {
-    return (features & feature) != 0u;
 }
 
 fn unit(vector: vec3f) -> vec3f {

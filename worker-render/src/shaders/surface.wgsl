@@ -33,10 +33,12 @@ fn surface_vertex(rest: MeshVertex, @builtin(vertex_index) index: u32) -> Surfac
     out.tint *= vec4f(mix(vec3f(1.0), unpack_light(instance.player_color), material.wears_player_color), 1.0);
     if has(BAKED) {
         out.light = pow(unpack4x8unorm(baked_light[instance.baked + index]).rgb * 2.0, vec3f(2.2));
-    } else if has(LIT) && !has(PER_PIXEL) {
-        let lit = model_light(vertex.slot, out.world, out.normal, out.normal, 1.0, 1.0);
-        out.light = lit.diffuse;
-        out.sun = lit.sun;
+    } else if has(LIT) {
+        if !has(PER_PIXEL) {
+            let lit = model_light(vertex.slot, out.world, out.normal, out.normal, 1.0, 1.0);
+            out.light = lit.diffuse;
+            out.sun = lit.sun;
+        }
     }
     return out;
 }

@@ -155,7 +155,7 @@ impl Painter<'_> {
                 if let Some(menu) = self.menu.paint(gpu, texture) {
                     gpu.queue.submit([menu]);
                 }
-                self.meter.uncounted(|| gpu.finish())?;
+                self.meter.uncounted(|| runtime::drawing(|| gpu.finish()))?;
             }
         }
         self.meter.end_frame();

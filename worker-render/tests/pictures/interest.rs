@@ -419,3 +419,38 @@ fn budgets_thin_out_the_furthest_ropes_and_shadows() {
     });
     assert!(some + 80 * 12 < all, "{some} {all}");
 }
+
+#[test]
+fn the_shadow_budget_thins_out_the_casters_over_some_frames() {
+    let (yard, random) = (&mut stocked(&[]), &mut fastrand::Rng::with_seed(11));
+    let mut view = looking(ALOFT, 0.0);
+    view.commands = vec![Draw::Pass(Pass::Opaque)];
+    let mut behind = |id| (id, prop(0, ALOFT - Vec3::X * (50.0 + 300.0 * random.f32())));
+    yard.renderer.apply([placing((0..200).map(&mut behind))]);
+    let [all, some] = ["0", "80"].map(|budget| {
+        let changes = [
+            ("r_shadows", "1"),
+            ("r_shadow_distance", "8192"),
+            ("r_shadow_budget", budget),
+        ];
+        yard.show(&changes, &view);
+        pass_time(yard, SIZE, 30);
+        counted(yard, &changes, &view).1.triangles
+    });
+    assert!(some + 100 * 12 <= all, "{some} {all}");
+}
+
+#[test]
+fn a_stubbed_frame_makes_the_same_calls_and_shows_nothing() {
+    let yard = &mut stocked(&[]);
+    let view = looking(EYE, 6.0);
+    yard.renderer
+        .apply([placing([(0, prop(0, EYE + Vec3::X * 90.0))])]);
+    let [real, stubbed] =
+        ["0", "1"].map(|it| counted(yard, &[("r_bloom", "0.1"), ("mat_stub", it)], &view));
+    assert_eq!(
+        (real.1.calls, real.1.triangles),
+        (stubbed.1.calls, stubbed.1.triangles)
+    );
+    assert!(stubbed.0.pixels().all(|it| it == stubbed.0.get_pixel(0, 0)) && real.0 != stubbed.0);
+}

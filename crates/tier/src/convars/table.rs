@@ -146,6 +146,7 @@ pub const BUILT_IN: &[Declaration] = &[
     number("r_script_draws", "131072", 256.0, 1_048_576.0, "Drawing commands that a realm may give in one frame").saved(),
     number("r_script_vertices", "1048576", 1024.0, 4_194_304.0, "Vertices that a realm may draw in one frame").saved(),
     number("r_readback_timeout_ms", "3000", 1.0, 600_000.0, "How long a script waits for pixels from the renderer").saved(),
+    switch("mat_stub", "0", "Give the GPU the world's draws without their triangles, to measure the processor's work alone"),
     switch("perf_rings", "0", "Count the CPU time of rings and wake-ups in the status, at a small cost"),
     number("worker_timeout_ms", "4000", 100.0, 600_000.0, "Silence after which a worker is replaced").saved(),
     // Confinement.
