@@ -40,7 +40,15 @@ fn unrasterised(stage: &Stage, arguments: &str) -> Command {
     command
 }
 
+/// Nor does it transform vertices, so it keeps up and every frame is drawn.
+fn stub_without_gpu(session: &mut Session) {
+    if session.status()["software_rendering"] == true {
+        session.ctl("mat_stub 1");
+    }
+}
+
 fn settled(mut session: Session) -> Session {
+    stub_without_gpu(&mut session);
     pause(5.0);
     session.until_playing();
     session
@@ -95,18 +103,20 @@ fn required(stage: &Stage, tables: &mut Tables) {
     );
 
     let mut counts = ["net", "lua", "render", "audio"].map(|it| with.per_frame(it, "allocations"));
-    counts[2] -= with.per_frame("render", "drawing_allocations");
+    let [drawing, planning] =
+        ["drawing_allocations", "planning_allocations"].map(|it| with.per_frame("render", it));
+    counts[2] += planning - drawing;
     let ([net, realm, render, audio], all) = (counts, counts.iter().sum::<f64>());
     let figures = format!(
-        "Net {net:.1}, realm {realm:.1}, render {render:.1}, audio {audio:.1}; {:.0} more while drawing, wgpu's among them",
-        with.per_drawn_frame("drawing_allocations")
+        "Net {net:.2}, realm {realm:.2}, render {render:.2}, audio {audio:.2}; {:.0} more where wgpu is called",
+        drawing - planning
     );
     tables.target(
         "Allocations in a frame",
         figures,
-        format!("{all:.1}"),
+        format!("{all:.2}"),
         "None",
-        all < 0.05,
+        all.abs() < 0.05,
     );
 
     session.ctl("perf_rings 1");
@@ -216,6 +226,7 @@ fn with_addons(stage: &Stage, tables: &mut Tables) {
     );
     command.args(mounts);
     let session = &mut stage.start(command);
+    stub_without_gpu(session);
     addons::furnish(stage, session);
     describe("Required, with addons", session, tables);
 }
@@ -244,6 +255,8 @@ fn pictures(stage: &Stage, _: &mut Tables) {
     ));
     let session = &mut play_dump(stage, command);
     session.ctl("replay_seek 50%; replay_pause 1");
+    // Until the HUD's hints have gone.
+    pause(12.0);
     let folder = target_folder().join("scale");
     std::fs::create_dir_all(&folder).expect("a folder");
     for interest in [1, 0] {
